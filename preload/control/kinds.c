@@ -1,0 +1,88 @@
+#include "preload/control/kinds.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define HEAP_TYPES                               \
+    .sample_types = {{"alloc_objects", "count"}, \
+                     {"alloc_space", "bytes"},   \
+                     {"inuse_objects", "count"}, \
+                     {"inuse_space", "bytes"}},  \
+    .period_type = {"space", "bytes"}
+
+const struct kind_info kind_table[KIND_COUNT] = {
+    [KIND_CPU] = {.name = "cpu",
+                  .source = SOURCE_CPU,
+                  .in_all = true,
+                  .sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}},
+                  .period_type = {"cpu", "nanoseconds"}},
+    [KIND_HEAP] = {.name = "heap",
+                   .source = SOURCE_HEAP,
+                   .counts_from_load = true,
+                   .in_all = true,
+                   HEAP_TYPES},
+    [KIND_ALLOCS] = {.name = "allocs",
+                     .source = SOURCE_HEAP,
+                     .counts_from_load = true,
+                     .default_sample_type = "alloc_space",
+                     HEAP_TYPES},
+    [KIND_MUTEX] = {.name = "mutex",
+                    .source = SOURCE_MUTEX,
+                    .counts_from_load = true,
+                    .in_all = true,
+                    .sample_types = {{"contentions", "count"}, {"delay", "nanoseconds"}},
+                    .period_type = {"contentions", "count"}},
+};
+
+bool kinds_need(kind_set kinds, enum source source) {
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (kinds_have(kinds, kind) && kind_table[kind].source == source)
+            return true;
+    return false;
+}
+
+static bool add_named(const char *name, kind_set *kinds, struct problem *problem) {
+    struct suggestion suggestion = {.typed = name};
+    kind_set named = 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        const struct kind_info *info = &kind_table[kind];
+        if (!strcasecmp(name, info->name) || (info->in_all && !strcasecmp(name, "all")))
+            named |= 1u << kind;
+        suggestion_offer(&suggestion, info->name);
+    }
+    *kinds |= named;
+    if (named)
+        return true;
+    if (suggestion.nearest)
+        return refuse(problem, "unknown kind '%s'; did you mean %s?", name, suggestion.nearest);
+    char known[KINDS_TEXT_SIZE];
+    return refuse(problem, "unknown kind '%s'; the kinds are %s and all", name,
+                  kinds_format(~0u, known));
+}
+
+bool kinds_parse(const char *text, kind_set *kinds, struct problem *problem) {
+    static const char separators[] = ", \t";
+    kind_set found = 0;
+    while (*(text += strspn(text, separators))) {
+        char name[48];
+        int length = (int)strcspn(text, separators);
+        snprintf(name, sizeof name, "%.*s", length, text);
+        if (!add_named(name, &found, problem))
+            return false;
+        text += length;
+    }
+    if (!found)
+        return refuse(problem, "no kind is named");
+    *kinds = found;
+    return true;
+}
+
+const char *kinds_format(kind_set kinds, char text[KINDS_TEXT_SIZE]) {
+    char *end = text;
+    *end = '\0';
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (kinds_have(kinds, kind))
+            end = stpcpy(stpcpy(end, end == text ? "" : ","), kind_table[kind].name);
+    return text;
+}

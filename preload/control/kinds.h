@@ -1,0 +1,40 @@
+/* The table of profile kinds.
+ * Allocates nothing; may be called anywhere but in a signal handler, a host's start-up included. */
+#pragma once
+
+#include "preload/control/problem.h"
+
+/* What a host records. Several kinds can be views of one source. */
+enum source { SOURCE_CPU, SOURCE_HEAP, SOURCE_MUTEX, SOURCE_COUNT };
+
+enum kind { KIND_CPU, KIND_HEAP, KIND_ALLOCS, KIND_MUTEX, KIND_COUNT };
+
+typedef unsigned kind_set; /* Bit k stands for enum kind k. */
+
+enum { MOST_SAMPLE_TYPES = 4, KINDS_TEXT_SIZE = 128 };
+
+struct sample_type {
+    const char *name, *unit;
+};
+
+struct kind_info {
+    const char *name;
+    enum source source;
+    bool counts_from_load; /* Has totals outside any window. */
+    bool in_all;
+    struct sample_type sample_types[MOST_SAMPLE_TYPES + 1], period_type;
+    const char *default_sample_type;
+};
+
+extern const struct kind_info kind_table[KIND_COUNT];
+
+static inline bool kinds_have(kind_set kinds, enum kind kind) {
+    return kinds >> kind & 1;
+}
+
+bool kinds_need(kind_set kinds, enum source source);
+
+/* Parses names, or `all`, separated by commas or spaces. */
+bool kinds_parse(const char *text, kind_set *kinds, struct problem *problem);
+
+const char *kinds_format(kind_set kinds, char text[KINDS_TEXT_SIZE]);
