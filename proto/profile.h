@@ -80,9 +80,25 @@ profile_string profile_add_string(struct profile *profile, const char *text);
 /* All sample types come before the first sample. */
 void profile_add_sample_type(struct profile *profile, const char *type, const char *unit);
 void profile_add_comment(struct profile *profile, const char *text);
+
+/* The has_ flags play no part in equality, so they may be set in place afterwards. */
 uint32_t profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping);
+
 uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
 uint32_t profile_add_location(struct profile *profile, const struct profile_location *location);
 
-/* A sample with the same locations and labels as an earlier one adds its values to that one. */
+/* A sample with the same locations and labels (in any order) as an earlier one adds its values to
+ * that one. */
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
+
+/* Returns a + b, held within +-INT64_MAX, so that a huge value keeps its sign and can be negated.
+ */
+static inline int64_t profile_value_sum(int64_t a, int64_t b) {
+    int64_t sum;
+    if (__builtin_add_overflow(a, b, &sum))
+        return a < 0 ? -INT64_MAX : INT64_MAX;
+    return sum == INT64_MIN ? -INT64_MAX : sum;
+}
+
+/* Returns the column of the first sample type of that name, or -1. */
+int profile_find_sample_type(const struct profile *profile, const char *type);

@@ -1,0 +1,110 @@
+#include "proto/gzip.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS, /* The 16 asks zlib for gzip framing. */
+    DEFAULT_MEMORY_LEVEL = 8,
+    BLOCK_SIZE = 64 << 10,
+};
+
+struct gzip_writer {
+    z_stream stream;
+    uint8_t *output;
+    size_t output_capacity;
+    size_t pending_size;
+    uint8_t pending[BLOCK_SIZE];
+};
+
+struct gzip_writer *gzip_writer_create(void) {
+    struct gzip_writer *writer = xcalloc(1, sizeof *writer);
+    if (deflateInit2(&writer->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
+                     DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        xmalloc_failed(sizeof *writer);
+    return writer;
+}
+
+static void deflate_pending(struct gzip_writer *writer, int flush) {
+    z_stream *stream = &writer->stream;
+    stream->next_in = writer->pending;
+    stream->avail_in = writer->pending_size;
+    do {
+        if (writer->output_capacity - stream->total_out < BLOCK_SIZE) {
+            writer->output_capacity += writer->output_capacity / 2 + BLOCK_SIZE;
+            writer->output = xrealloc(writer->output, writer->output_capacity);
+        }
+        stream->next_out = writer->output + stream->total_out;
+        stream->avail_out = BLOCK_SIZE;
+    } while (deflate(stream, flush) == Z_OK && stream->avail_out == 0);
+    writer->pending_size = 0;
+}
+
+void gzip_write(struct gzip_writer *writer, const uint8_t *bytes, size_t size) {
+    while (size > 0) {
+        size_t taken = MIN(size, BLOCK_SIZE - writer->pending_size);
+        memcpy(writer->pending + writer->pending_size, bytes, taken);
+        writer->pending_size += taken;
+        bytes += taken;
+        size -= taken;
+        if (writer->pending_size == BLOCK_SIZE)
+            deflate_pending(writer, Z_NO_FLUSH);
+    }
+}
+
+uint8_t *gzip_writer_finish(struct gzip_writer *writer, size_t *size) {
+    deflate_pending(writer, Z_FINISH);
+    uint8_t *output = writer->output;
+    *size = writer->stream.total_out;
+    deflateEnd(&writer->stream);
+    free(writer);
+    return output;
+}
+
+bool gzip_has_magic(const uint8_t *bytes, size_t size) {
+    return size >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+}
+
+uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *inflated_size,
+                      char **error) {
+    z_stream stream = {.next_in = bytes, .avail_in = size};
+    if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
+        xmalloc_failed(sizeof stream);
+
+    uint8_t *output = NULL;
+    size_t used = 0, capacity = 0;
+    int status = Z_OK;
+    while (status == Z_OK && used <= limit) {
+        if (used == capacity) {
+            capacity = MIN(2 * capacity + BLOCK_SIZE, limit + 1);
+            output = xrealloc(output, capacity);
+        }
+        stream.next_out = output + used;
+        stream.avail_out = capacity - used;
+        status = inflate(&stream, Z_NO_FLUSH);
+        used = capacity - stream.avail_out;
+        if (status == Z_STREAM_END && stream.avail_in > 0)
+            status = inflateReset(&stream);
+    }
+
+    char *problem = NULL;
+    if (used > limit)
+        problem = xasprintf("too large: it inflates to more than %zu MiB", limit >> 20);
+    else if (status == Z_BUF_ERROR)
+        problem = xstrdup("truncated: the gzip data ends early");
+    else if (status != Z_STREAM_END)
+        problem = xasprintf("corrupt gzip data: %s", stream.msg ? stream.msg : zError(status));
+    inflateEnd(&stream);
+    if (problem) {
+        *error = problem;
+        free(output);
+        return NULL;
+    }
+    *inflated_size = used;
+    return output;
+}
