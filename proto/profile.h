@@ -100,5 +100,9 @@ static inline int64_t profile_value_sum(int64_t a, int64_t b) {
     return sum == INT64_MIN ? -INT64_MAX : sum;
 }
 
+static inline int64_t profile_value_magnitude(int64_t value) {
+    return value == INT64_MIN ? INT64_MAX : value < 0 ? -value : value;
+}
+
 /* Returns the column of the first sample type of that name, or -1. */
 int profile_find_sample_type(const struct profile *profile, const char *type);

@@ -1,0 +1,19 @@
+#include "cli/report/complain.h"
+
+#include <libiberty/libiberty.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "preload/control/text.h"
+
+bool complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    fputs("prof: ", stderr);
+    text_print(stderr, message);
+    fputc('\n', stderr);
+    free(message);
+    return false;
+}

@@ -1,0 +1,158 @@
+#include "cli/report/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/report/complain.h"
+#include "proto/array.h"
+
+enum { PART_PROGRAM, PART_PID, PART_WINDOW, PART_KIND, PART_EXTENSION, PART_COUNT };
+
+struct file {
+    char *name, *kind;
+    char *window_stem;
+    struct timespec modified;
+};
+
+struct listing {
+    struct file *files;
+    size_t count;
+    bool has_latest_link, has_other_profiles;
+};
+
+/* Returns the part from malloc, or NULL if the name is not one of libprof's. */
+static char *name_part(const char *name, int wanted) {
+    const char *parts[PART_COUNT];
+    for (int i = 0; i < PART_COUNT; i++) {
+        parts[i] = name;
+        name = strchrnul(name, '.');
+        if (name == parts[i] || (i < PART_EXTENSION && *name++ != '.'))
+            return NULL;
+    }
+    if (strcmp(parts[PART_EXTENSION], "pprof") != 0)
+        return NULL;
+    return xstrndup(parts[wanted], strcspn(parts[wanted], "."));
+}
+
+char *folder_kind_in_name(const char *path) {
+    return name_part(lbasename(path), PART_KIND);
+}
+
+/* Every -N goes, because a window's own name may end in one, as may the mark of a taken name. */
+static char *cut_number_suffixes(char *window) {
+    char *dash;
+    while ((dash = strrchr(window, '-')) && dash[1 + strspn(dash + 1, "0123456789")] == '\0')
+        *dash = '\0';
+    return window;
+}
+
+static void list_entry(struct listing *listing, DIR *directory, const char *name) {
+    struct stat status;
+    if (name[0] == '.' || fstatat(dirfd(directory), name, &status, 0) != 0)
+        return;
+    listing->has_latest_link |= S_ISDIR(status.st_mode) && strcmp(name, "latest") == 0;
+    if (!S_ISREG(status.st_mode))
+        return;
+    struct file file = {.kind = name_part(name, PART_KIND), .modified = status.st_mtim};
+    if (!file.kind) {
+        listing->has_other_profiles |= strstr(name, ".pprof") || strstr(name, ".pb.gz");
+        return;
+    }
+    file.name = xstrdup(name);
+    file.window_stem = cut_number_suffixes(name_part(name, PART_WINDOW));
+    ARRAY_APPEND(listing->files, listing->count, file);
+}
+
+/* File times advance in ticks of a few milliseconds, so names break a tie: window 10 follows 9. */
+static int compare_newest_first(const void *left, const void *right) {
+    const struct file *a = left, *b = right;
+    if (a->modified.tv_sec != b->modified.tv_sec)
+        return a->modified.tv_sec < b->modified.tv_sec ? 1 : -1;
+    if (a->modified.tv_nsec != b->modified.tv_nsec)
+        return a->modified.tv_nsec < b->modified.tv_nsec ? 1 : -1;
+    int by_window = strverscmp(b->window_stem, a->window_stem);
+    return by_window ? by_window : strverscmp(b->name, a->name);
+}
+
+static bool list_folder(const char *folder, struct listing *listing) {
+    DIR *directory = opendir(folder);
+    if (!directory && errno == ENOENT)
+        return complain("%s does not exist; record a profile with: prof run -- PROGRAM", folder);
+    if (!directory)
+        return complain("%s: %s", folder, strerror(errno));
+    for (struct dirent *entry; (entry = readdir(directory));)
+        list_entry(listing, directory, entry->d_name);
+    closedir(directory);
+    if (listing->count > 0)
+        qsort(listing->files, listing->count, sizeof *listing->files, compare_newest_first);
+    return true;
+}
+
+static bool is_heap_or_allocs(const char *kind) {
+    return strcmp(kind, kind_table[KIND_HEAP].name) == 0 ||
+           strcmp(kind, kind_table[KIND_ALLOCS].name) == 0;
+}
+
+static const struct file *newest_of_kind(const struct listing *listing, const char *kind) {
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct file *file = &listing->files[i];
+        if (strcmp(file->kind, kind) == 0 ||
+            (is_heap_or_allocs(file->kind) && is_heap_or_allocs(kind)))
+            return file;
+    }
+    return NULL;
+}
+
+static void explain_absence(const char *folder, const struct listing *listing, const char *kind) {
+    kind_set present = 0;
+    for (enum kind other = 0; other < KIND_COUNT; other++)
+        if (newest_of_kind(listing, kind_table[other].name))
+            present |= 1u << other;
+
+    char names[KINDS_TEXT_SIZE];
+    if (present)
+        complain("%s has no %s profile, only %s; choose one with --kind, or record it with: "
+                 "prof run --profiles %s -- PROGRAM",
+                 folder, kind, kinds_format(present, names), kind);
+    else if (listing->has_latest_link)
+        complain("%s holds a folder for each run; the newest is %s/latest", folder, folder);
+    else if (listing->has_other_profiles || listing->count > 0)
+        complain("%s has no file named PROGRAM.PID.WINDOW.%s.pprof; give the files themselves",
+                 folder, kind);
+    else
+        complain("%s has no profiles; record one with: prof run -- PROGRAM", folder);
+}
+
+static char **paths_like(const char *folder, const struct listing *listing,
+                         const struct file *newest) {
+    char **paths = XCNEWVEC(char *, listing->count + 1), **next = paths;
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    for (const struct file *file = newest; file < listing->files + listing->count; file++)
+        if (strcmp(file->kind, newest->kind) == 0 &&
+            strcmp(file->window_stem, newest->window_stem) == 0)
+            *next++ = concat(folder, separator, file->name, NULL);
+    return paths;
+}
+
+char **folder_newest_window_candidates(const char *folder, enum kind kind) {
+    struct listing listing = {0};
+    char **paths = NULL;
+    if (list_folder(folder, &listing)) {
+        const struct file *newest = newest_of_kind(&listing, kind_table[kind].name);
+        if (newest)
+            paths = paths_like(folder, &listing, newest);
+        else
+            explain_absence(folder, &listing, kind_table[kind].name);
+    }
+    for (size_t i = 0; i < listing.count; i++) {
+        free(listing.files[i].name);
+        free(listing.files[i].kind);
+        free(listing.files[i].window_stem);
+    }
+    free(listing.files);
+    return paths;
+}

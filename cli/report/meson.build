@@ -1,0 +1,14 @@
+# These need the dependencies `proto` and `control`.
+report_sources = files(
+  'complain.c',
+  'folder.c',
+  'function_totals.c',
+  'input.c',
+  'legend.c',
+  'output.c',
+  'top.c',
+  'top_json.c',
+  'top_text.c',
+  'value_format.c',
+  'view.c',
+)
