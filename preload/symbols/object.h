@@ -3,7 +3,11 @@
  * Runs in the collector and in prof, never in a host. An object reads its tables on first use and
  * keeps them. One thread at a time may use an object; different objects share nothing.
  * Addresses are the file's own (run-time address minus load bias). Damaged files give fewer
- * names, never wrong ones. */
+ * names, never wrong ones. Running out of memory ends the process.
+ *
+ * A name is that of the symbol whose range holds the address, `callee@plt` for a PLT stub, or else
+ * LIBRARY+0xSTART, where START is the function's start in .eh_frame, or the address itself.
+ * The demanglers recurse: give a thread that uses objects a stack of the usual size. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,12 +32,14 @@ bool object_file_matches(int fd, const char *build_id);
 
 /* Takes over `fd`. `path` is the name that the host loaded: its last part is LIBRARY, and separate
  * debug files are looked for from where it really lies. With `fd` -1 (the file is gone) only a
- * debug file found by `build_id` can give names. Reads nothing yet, and never fails. */
+ * debug file found by `build_id` can give names. With `build_id` "" the file's own is used.
+ * Reads nothing yet, and never fails. An object keeps up to three descriptors open. */
 struct object *object_open(int fd, const char *path, const char *build_id);
 
 /* This kernel's vDSO, which is the same in every 64-bit process. LIBRARY is `[vdso]`. */
 struct object *object_open_vdso(void);
 
+/* Accepts NULL. */
 void object_close(struct object *object);
 
 /* Reads now what object_describe_code would read on its first call. */
