@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'b_pie=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -32,7 +32,52 @@ zlib = dependency('zlib', static: true)
 iberty = cc.find_library('iberty', static: true, has_headers: 'libiberty/hashtab.h')
 xxhash = declare_dependency(compile_args: '-DXXH_INLINE_ALL')
 cc.has_header('xxhash.h', required: true)
+jemalloc = [cc.find_library('jemalloc_pic', static: true), threads, libm]
+is_sanitized = get_option('b_sanitize') != 'none'
 cmocka = dependency('cmocka', required: get_option('tests'))
 
 subdir('proto')
 subdir('preload/symbols')
+subdir('preload/control')
+subdir('preload/channel')
+subdir('preload/unwind')
+subdir('preload/collector')
+subdir('preload/recorder')
+subdir('shim')
+subdir('cli')
+
+libprof = shared_library(
+  'prof',
+  shim_sources + recorder_sources + unwind_sources + channel_sources + control_host_sources,
+  collector_image,
+  include_directories: root,
+  dependencies: libunwind_headers,
+  c_args: [
+    # Until libunwind is loaded, a hook finds its caller by these.
+    '-fno-omit-frame-pointer',
+    '-fno-plt',
+    '-U_FORTIFY_SOURCE',
+  ],
+  link_args: [
+    # Lazy binding would use kilobytes of a signal handler's stack.
+    '-Wl,-z,now,-z,initfirst,-z,nodelete,-z,noexecstack',
+    '-Wl,--version-script=' + shim_version_script,
+  ],
+  link_depends: shim_version_script,
+  gnu_symbol_visibility: 'hidden',
+  # The fast paths count on tail calls, and a sanitizer's runtime cannot follow into a host.
+  override_options: ['optimization=2', 'b_sanitize=none', 'b_lto=false'],
+  install: true,
+)
+
+prof = executable(
+  'prof',
+  cli_sources,
+  c_args: cli_args,
+  dependencies: [control, proto, libm, is_sanitized ? [] : dependency('jemalloc')],
+  install: true,
+)
+
+if cmocka.found()
+  subdir('tests')
+endif

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 #include "proto/array.h"
 
 enum { PART_PROGRAM, PART_PID, PART_WINDOW, PART_KIND, PART_EXTENSION, PART_COUNT };

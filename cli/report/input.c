@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 #include "cli/report/folder.h"
 #include "proto/array.h"
 #include "proto/pprof_reader.h"

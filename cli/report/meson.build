@@ -1,6 +1,5 @@
 # These need the dependencies `proto` and `control`.
 report_sources = files(
-  'complain.c',
   'folder.c',
   'function_totals.c',
   'input.c',

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 #include "preload/control/text.h"
 
 enum { FEWEST_COLUMNS_FOR_TEXT = 16 };

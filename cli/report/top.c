@@ -6,10 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 #include "cli/report/top_print.h"
 
-enum { EXIT_USAGE = 2, DEFAULT_ROWS = 20 };
+enum { DEFAULT_ROWS = 20 };
 
 static const char help[] =
     "Usage: prof top [PROFILE...] [OPTION...]\n"

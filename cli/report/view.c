@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 #include "cli/report/folder.h"
 #include "proto/unit.h"
 

@@ -53,6 +53,14 @@ void reply_clear(struct reply *reply) {
     *reply = (struct reply){0};
 }
 
+size_t reply_next_item(const struct reply *reply, size_t position, const char *list) {
+    for (; position < reply->count; position++)
+        if (reply->entries[position].part == REPLY_ITEM &&
+            !strcmp(reply->entries[position].key, list))
+            return position + 1;
+    return 0;
+}
+
 const char *reply_find(const struct reply *reply, size_t first, const char *key) {
     for (size_t i = first; i < reply->count && reply->entries[i].part != REPLY_ITEM; i++)
         if (!strcmp(reply->entries[i].key, key))

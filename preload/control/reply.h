@@ -38,6 +38,9 @@ void reply_number(struct reply *reply, const char *key, int64_t value);
 void reply_item(struct reply *reply, const char *list);
 void reply_clear(struct reply *reply);
 
+/* Where the facts of the list's next item after `position` begin; 0 if there is none. */
+size_t reply_next_item(const struct reply *reply, size_t position, const char *list);
+
 /* The value of `key` among the facts from entry `first` up to the next item, or "". */
 const char *reply_find(const struct reply *reply, size_t first, const char *key);
 

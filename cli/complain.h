@@ -1,7 +1,9 @@
-/* Errors and warnings of the reports. */
+/* Errors and warnings. */
 #pragma once
 
 #include <stdbool.h>
+
+enum { EXIT_USAGE = 2 };
 
 /* Writes one line to stderr, after "prof: ". Paths and names among the arguments stay plain text.
  * Returns false, so that a function can complain and fail in one statement. */

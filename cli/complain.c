@@ -1,4 +1,4 @@
-#include "cli/report/complain.h"
+#include "cli/complain.h"
 
 #include <libiberty/libiberty.h>
 #include <stdarg.h>

@@ -1,0 +1,38 @@
+/* Finds the collectors on this machine, and talks to them. */
+#pragma once
+
+#include "preload/control/reply.h"
+
+#include <sys/types.h>
+
+struct collector {
+    uint64_t run_id;
+    uid_t uid;
+    struct reply status;
+};
+
+/* Those that answer this user, each with its reply to `status`. */
+struct collector *collectors_find(size_t *count);
+void collectors_free(struct collector *collectors, size_t count);
+
+/* The position in `status` of the facts of the next host after `position`; 0 if there is none. */
+size_t collector_next_host(const struct collector *collector, size_t position);
+
+struct target {
+    uint64_t run_id;
+    pid_t pid; /* 0 if the user named a whole tree, by its FIFO. */
+    pid_t first_host;
+    bool is_recording_cpu; /* In the unnamed window. */
+};
+
+/* `text` is a pid or a FIFO's path. Complains and returns false if it is no host's. */
+bool target_find(const char *text, struct target *target);
+
+/* Returns a connection on which `line` has been sent; or complains, and returns -1. */
+int target_send(const struct target *target, const char *line);
+
+/* Closes the connection. Complains and returns false if no whole reply comes. */
+bool target_receive(int connection, struct reply *reply);
+
+/* A failure's lines go to stderr, the others to `out`. */
+void reply_show(const struct reply *reply, FILE *out);

@@ -1,0 +1,14 @@
+/* prof's commands. arguments[0] is the command's name. Each returns the exit status. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+int run_main(int count, char **arguments);
+int ps_main(int count, char **arguments);
+int ctl_main(int count, char **arguments);
+int fetch_main(int count, char **arguments);
+
+static inline bool asks_for_help(const char *argument) {
+    return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}

@@ -1,0 +1,16 @@
+/* Runs a command with libprof.so preloaded. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Changes this process's environment. Complains and returns false if the library is missing. */
+bool launch_set_preload(bool with_jemalloc);
+
+struct launch_outcome {
+    pid_t pid;       /* 0 if it could not be started, which has been complained about. */
+    int exit_status; /* As a shell would give it. */
+};
+
+/* Passes signals on to the command, and waits for it. */
+struct launch_outcome launch(char **command);

@@ -1,0 +1,59 @@
+#include "cli/commands.h"
+#include "cli/complain.h"
+#include "cli/report/top.h"
+#include "preload/control/problem.h"
+
+#include <libiberty/libiberty.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct subcommand {
+    const char *name, *arguments, *summary;
+    int (*run)(int count, char **arguments);
+} subcommands[] = {
+    {"run", "[SETTINGS] -- CMD...", "Profile a command, then show the top functions", run_main},
+    {"top", "[PROFILE...]", "Show the functions that account for most", top_main},
+    {"ps", "", "List the programs that are being profiled", ps_main},
+    {"ctl", "TARGET COMMAND...", "Send one of them a command: start, stop, ...", ctl_main},
+    {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},
+};
+
+static void print_usage(FILE *out) {
+    fputs("Usage: prof COMMAND [ARGUMENT...]\n\n", out);
+    for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+        fprintf(out, "  %-5s %-21s %s\n", subcommands[i].name, subcommands[i].arguments,
+                subcommands[i].summary);
+    fputs("\n`prof COMMAND --help` says more, with examples.\n", out);
+}
+
+static int dispatch(int count, char **arguments) {
+    struct suggestion suggestion = {.typed = arguments[0]};
+    for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
+        if (!strcmp(arguments[0], subcommands[i].name))
+            return subcommands[i].run(count, arguments);
+        suggestion_offer(&suggestion, subcommands[i].name);
+    }
+    if (suggestion.nearest)
+        complain("unknown command '%s'; did you mean %s?", arguments[0], suggestion.nearest);
+    else
+        complain("unknown command '%s'; see prof --help", arguments[0]);
+    return EXIT_USAGE;
+}
+
+int main(int count, char **arguments) {
+    xmalloc_set_program_name("prof");
+    if (count < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    bool is_help = asks_for_help(arguments[1]) || !strcmp(arguments[1], "help");
+    if (is_help && count > 2)
+        return dispatch(2, (char *[]){arguments[2], "--help", NULL});
+    if (is_help)
+        print_usage(stdout);
+    else if (!strcmp(arguments[1], "--version"))
+        puts("prof " LIBPROF_VERSION);
+    else
+        return dispatch(count - 1, arguments + 1);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,22 @@
+subdir('report')
+
+cli_sources = report_sources + files(
+  'collectors.c',
+  'complain.c',
+  'ctl.c',
+  'fetch.c',
+  'launch.c',
+  'main.c',
+  'output_file.c',
+  'preload_check.c',
+  'ps.c',
+  'run.c',
+)
+
+bindir = get_option('prefix') / get_option('bindir')
+libdir = get_option('prefix') / get_option('libdir')
+bindir_to_libdir = run_command(
+  ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to', bindir, libdir],
+  check: true,
+).stdout().strip()
+cli_args = ['-DLIBDIR="@0@"'.format(libdir), '-DBINDIR_TO_LIBDIR="@0@"'.format(bindir_to_libdir)]

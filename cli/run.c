@@ -1,0 +1,157 @@
+#include "cli/collectors.h"
+#include "cli/commands.h"
+#include "cli/complain.h"
+#include "cli/launch.h"
+#include "cli/preload_check.h"
+#include "cli/report/top.h"
+#include "preload/control/settings.h"
+
+#include <glob.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { WRITING_CHECKS = 3000, WRITING_PAUSE_US = 10000 };
+
+static int print_help(void) {
+    fputs("Usage: prof run [SETTINGS] [--jemalloc] -- CMD...\n"
+          "\n"
+          "Run a command with libprof.so preloaded, then show its top functions on stderr.\n"
+          "The exit status is the command's.\n"
+          "\n"
+          "Settings (also LIBPROF_NAME in the environment):\n",
+          stdout);
+    for (const struct setting *setting = setting_table; setting->name; setting++) {
+        char flag[SETTING_VARIABLE_SIZE];
+        snprintf(flag, sizeof flag, "%s", setting->name);
+        for (char *underscore; (underscore = strchr(flag, '_'));)
+            *underscore = '-';
+        printf("  --%-16s%s\n%20s%s", flag, setting->help, "", setting->allowed);
+        printf(*setting->default_text ? "; default %s\n" : "\n", setting->default_text);
+    }
+    fputs("  --jemalloc        Give the program jemalloc as its allocator\n"
+          "\n"
+          "Examples:\n"
+          "  prof run -- sqlite3 app.db < work.sql\n"
+          "  prof run --profiles heap --heap-rate 1 -- ./app\n"
+          "  prof run --start manual --fifo /tmp/app.ctl -- ./server\n",
+          stdout);
+    return EXIT_SUCCESS;
+}
+
+/* Puts the setting in the environment, and moves `*rest` past it. */
+static bool take_setting(char ***rest) {
+    static struct settings scratch;
+    const char *flag = *(*rest)++, *equals = strchr(flag, '=');
+    char name[SETTING_VARIABLE_SIZE];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(flag + 2, "="), flag + 2);
+    struct problem problem;
+    const struct setting *setting = setting_find(name, &problem);
+    if (!setting)
+        return complain("%s", problem.text);
+    if (!equals && (!**rest || !strcmp(**rest, "--")))
+        return complain("%s needs a value: %s", flag, setting->allowed);
+    const char *value = equals ? equals + 1 : *(*rest)++;
+    if (!setting_assign(setting, &scratch, value, &problem))
+        return complain("--%s %s: %s", name, value, problem.text);
+    return setenv(setting_variable(setting, name), value, 1) == 0;
+}
+
+static bool is_still_writing(pid_t pid) {
+    size_t count;
+    struct collector *collectors = collectors_find(&count);
+    bool is_writing = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct reply *status = &collectors[i].status;
+        is_writing |= strtol(reply_find(status, 0, "first_pid"), NULL, 10) == pid &&
+                      !strcmp(reply_find(status, 0, "first_is_written"), "0");
+    }
+    collectors_free(collectors, count);
+    return is_writing;
+}
+
+/* Takes over `pattern`, in which nothing comes from the user. Returns the last match, or NULL. */
+static char *find_match(const char *folder, char *pattern, time_t not_before) {
+    char *escaped = xmalloc(2 * strlen(folder) + strlen(pattern) + 2), *end = escaped, *match = NULL;
+    for (; *folder; *end++ = *folder++)
+        if (strchr("*?[\\", *folder))
+            *end++ = '\\';
+    stpcpy(stpcpy(end, "/"), pattern);
+    glob_t found;
+    if (glob(escaped, 0, NULL, &found) == 0) {
+        struct stat file;
+        for (size_t i = found.gl_pathc; i-- && !match;)
+            if (stat(found.gl_pathv[i], &file) == 0 && file.st_mtime >= not_before)
+                match = xstrdup(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    free(escaped);
+    free(pattern);
+    return match;
+}
+
+/* Not libprof.out/latest, which another run may have taken by now. */
+static char *find_output_folder(const struct settings *settings, pid_t pid, time_t began) {
+    const char *temporary = getenv("TMPDIR");
+    char *folder = find_match(temporary && *temporary == '/' ? temporary : "/tmp",
+                              xasprintf("libprof-*.%d.*", pid), began);
+    if (folder)
+        return folder;
+    return *settings->dir ? xstrdup(settings->dir)
+                          : find_match("libprof.out", xasprintf("*.%d", pid), began);
+}
+
+/* On stderr, because stdout may be the program's data. */
+static void show_top(pid_t pid, time_t began) {
+    static struct settings settings;
+    settings_load(&settings, environ, NULL);
+    char *folder = find_output_folder(&settings, pid, began), *file = NULL;
+    for (enum kind kind = 0; folder && !file && kind < KIND_COUNT; kind++) {
+        char *name = (char *)kind_table[kind].name;
+        file = find_match(folder, xasprintf("*.%s.pprof", name), began);
+        if (file && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+            top_main(5, (char *[]){"top", "--kind", name, "--", folder, NULL});
+    }
+    free(file);
+    free(folder);
+}
+
+int run_main(int count, char **arguments) {
+    (void)count;
+    char **rest = arguments + 1;
+    bool with_jemalloc = false;
+    while (*rest && **rest == '-' && strcmp(*rest, "--") != 0) {
+        if (asks_for_help(*rest))
+            return print_help();
+        if (!strcmp(*rest, "--jemalloc")) {
+            with_jemalloc = true;
+            rest++;
+        } else if ((*rest)[1] != '-' ? !complain("unknown option '%s'; see prof run --help", *rest)
+                                     : !take_setting(&rest)) {
+            return EXIT_USAGE;
+        }
+    }
+    char **command = rest + (*rest && !strcmp(*rest, "--"));
+    if (!*command) {
+        complain("run needs a command; see prof run --help");
+        return EXIT_USAGE;
+    }
+
+    const char *obstacle = preload_obstacle(*command);
+    if (obstacle)
+        complain("%s runs unprofiled: %s", *command, obstacle);
+    /* musl's loader would try the library, fail, and not run the program. */
+    if (!(obstacle && strstr(obstacle, "musl")) && !launch_set_preload(with_jemalloc))
+        return EXIT_FAILURE;
+    time_t began = time(NULL) - 1; /* Files are stamped by a coarser clock. */
+    struct launch_outcome outcome = launch(command);
+    if (!outcome.pid)
+        return outcome.exit_status;
+    /* A program that is killed does not wait for its files. */
+    for (int i = 0; i < WRITING_CHECKS && is_still_writing(outcome.pid); i++)
+        usleep(WRITING_PAUSE_US);
+    show_top(outcome.pid, began);
+    return outcome.exit_status;
+}

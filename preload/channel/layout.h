@@ -1,0 +1,90 @@
+/* A channel: the memory that one executed image, and all that it forks, share with the collector.
+ * Types only: usable anywhere.
+ *
+ *     | header | slot 0 | slot 1 | ...
+ *
+ * The file is sparse, and a process maps only the header and its own slot. Slot 0 is the image's;
+ * a parent claims a free one for each child. Neither side may trust what it reads here. */
+#pragma once
+
+#include "preload/channel/ring.h"
+
+enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096 };
+
+/* The collector adds this to `heap_floor` to send every thread down the slow path once. */
+#define HEAP_FLOOR_STEP (UINT64_C(1) << 40)
+
+/* What the collector wants recorded. All zero is nothing. */
+struct controls {
+    _Atomic uint64_t heap_floor;
+    _Atomic uint64_t heap_rate;
+    _Atomic uint64_t cpu_period_ns;
+    _Atomic uint32_t perf_offered;
+    _Atomic uint32_t mutex_fraction;
+    _Atomic uint32_t max_depth;
+};
+
+/* A claim is even and not 0 until the child sets CLAIM_TAKEN. The collector frees a slot when its
+ * process ends, or when no child came because the fork failed. */
+enum { CLAIM_FREE = 0, CLAIM_TAKEN = 1 };
+
+struct channel_header {
+    _Alignas(PAGE_BYTES) struct controls controls;
+
+    /* Futex words. A host sets the doorbell to 1, and wakes the collector if it was 0. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t doorbell;
+    _Atomic uint32_t collector_pid; /* Set once the collector has taken the channel. */
+    _Atomic uint32_t progress;      /* Moves while files are being written. */
+
+    _Atomic uint32_t last_claim;
+    _Atomic uint32_t forks_refused; /* Children that run unprofiled for want of a slot. */
+    _Atomic uint32_t claims[MOST_SLOTS];
+};
+
+/* What did not fit in the ring, already weighted. */
+enum loss {
+    LOSS_CPU_SAMPLES,
+    LOSS_CPU_NS,
+    LOSS_HEAP_SAMPLES,
+    LOSS_HEAP_OBJECTS,
+    LOSS_HEAP_BYTES,
+    LOSS_FREES,
+    LOSS_MUTEX_RECORDS,
+    LOSS_MUTEX_WAITS,
+    LOSS_MUTEX_NS,
+    LOSS_COUNT,
+};
+
+/* What keeps a host from recording everything. The collector tells the user. */
+enum handicap {
+    HANDICAP_NO_LIBUNWIND = 1,
+    HANDICAP_OWN_MALLOC = 2,
+    HANDICAP_NO_TIMER = 4,
+    HANDICAP_NO_SIGNALS = 8,
+};
+
+enum slot_phase {
+    SLOT_EMPTY,
+    SLOT_RUNNING, /* pid, ids_are_foreign and start_cpu_ns are set. */
+    SLOT_EXITING, /* exit_cpu_ns is set. */
+};
+
+struct slot {
+    /* Written by the host. */
+    _Alignas(PAGE_BYTES) _Atomic uint32_t phase;
+    _Atomic uint32_t pid;
+    _Atomic uint32_t ids_are_foreign; /* It is in a PID namespace that its parent is not in. */
+    _Atomic uint32_t handicaps;
+    _Atomic uint64_t start_cpu_ns, exit_cpu_ns; /* The process's clock; 0 if it cannot be read. */
+    _Atomic uint64_t losses[LOSS_COUNT];
+
+    /* Futex words. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t wants_room; /* Cleared by the collector as it wakes. */
+    _Atomic uint32_t files_written;
+
+    struct ring ring;
+};
+
+static inline size_t slot_offset(size_t index) {
+    return sizeof(struct channel_header) + index * sizeof(struct slot);
+}

@@ -1,0 +1,1 @@
+channel_sources = files('joining.c', 'records.c', 'ring.c')

@@ -1,0 +1,82 @@
+/* What a host writes into its ring. Types only: usable anywhere. */
+#pragma once
+
+#include <stdint.h>
+
+enum record_type {
+    RECORD_CPU = 1,     /* sample_record */
+    RECORD_ALLOCATION,  /* sample_record; the address is the block's */
+    RECORD_FREE,        /* event */
+    RECORD_UNFREE,      /* event: this thread's last free was a realloc, and it failed */
+    RECORD_WAIT_BEGIN,  /* wait_record; the address is the mutex's, as in the next three */
+    RECORD_WAIT_END,    /* wait_record */
+    RECORD_LET_GO,      /* event, written while the mutex is still held, so that it is in order */
+    RECORD_HOLDER,      /* sample_record: the stack of this thread's last RECORD_LET_GO */
+    RECORD_MODULE,      /* module_record; comes before any stack that passes through it */
+    RECORD_UNLOAD,      /* event; the address is the module's identity */
+    RECORD_FORK,        /* fork_record */
+    RECORD_PERF_WANTED, /* perf_record */
+    RECORD_TYPE_END,
+};
+
+enum event_flag {
+    EVENT_TRUNCATED = 1, /* The stack does not reach its root. */
+    EVENT_UNTRACKED = 2, /* The block's free will not be reported. */
+    EVENT_MOVING = 4,    /* The free is a realloc's, so RECORD_UNFREE may follow. */
+    EVENT_GAVE_UP = 8,   /* The wait ended without the mutex. */
+    EVENT_FROM_PERF = 16,
+};
+
+/* Every record begins with this. */
+struct event {
+    uint64_t time_ns; /* CLOCK_MONOTONIC */
+    uint64_t address;
+    uint32_t tid;
+    uint32_t flags;
+};
+
+enum { THREAD_NAME_SIZE = 16 };
+
+struct sample_record {
+    struct event event;
+    char thread_name[THREAD_NAME_SIZE];
+    uint64_t amount;    /* CPU nanoseconds, or the block's size. */
+    uint64_t heap_rate; /* The rate at which the block was sampled. */
+    uint64_t frames[];  /* Leaf first; return addresses already have 1 subtracted. */
+};
+
+struct wait_record {
+    struct event event;
+    uint64_t began_ns;
+    uint64_t weight; /* How many waits this one stands for. */
+};
+
+enum { MOST_CODE_SEGMENTS = 4, BUILD_ID_TEXT_SIZE = 136 };
+enum module_role { MODULE_LIBRARY, MODULE_PROGRAM, MODULE_VDSO };
+
+struct code_segment {
+    uint64_t start, limit, file_offset; /* Whole pages, as in /proc/PID/maps. */
+};
+
+struct module_record {
+    struct event event; /* The address is an identity that RECORD_UNLOAD repeats. */
+    uint64_t load_bias, start, end;
+    uint32_t role, segment_count;
+    struct code_segment segments[MOST_CODE_SEGMENTS];
+    char build_id[BUILD_ID_TEXT_SIZE];
+    char path[];
+};
+
+struct fork_record {
+    struct event event;
+    uint32_t slot, claim;
+};
+
+struct perf_record {
+    struct event event;
+    uint32_t signal;
+    uint32_t has_timer; /* If not, perf events are this thread's only source of samples. */
+};
+
+/* How many allocations a sampled one of this size stands for: 1 / (1 - exp(-size / rate)). */
+double allocation_weight(uint64_t size, uint64_t heap_rate);

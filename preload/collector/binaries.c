@@ -1,0 +1,115 @@
+#include "preload/collector/binaries.h"
+
+#include <fcntl.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A build runs the same few programs again and again. */
+enum { MOST_IDLE_BINARIES = 64 };
+
+static struct binary *binaries; /* Newest first. */
+static size_t idle_count;
+
+/* Takes over `path`. A host chose it, so it may be a device or a FIFO. */
+static int open_if_right(char *path, const char *build_id, struct stat *file) {
+    int fd = stat(path, file) == 0 && S_ISREG(file->st_mode)
+                 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                 : -1;
+    free(path);
+    if (fd >= 0 && !object_file_matches(fd, build_id)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+/* The kernel's links lead to the very file that is mapped, but need the host alive, and map_files
+ * needs privilege. The host's root comes before ours because it may be in a chroot. */
+static int open_module(const struct module_record *module, pid_t pid, struct stat *file) {
+    const char *id = module->build_id;
+    const struct code_segment *code = &module->segments[0];
+    int fd = open_if_right(xasprintf("/proc/%d/map_files/%llx-%llx", pid,
+                                     (unsigned long long)code->start,
+                                     (unsigned long long)code->limit),
+                           id, file);
+    if (fd < 0 && module->role == MODULE_PROGRAM && *id)
+        fd = open_if_right(xasprintf("/proc/%d/exe", pid), id, file);
+    if (fd < 0)
+        fd = open_if_right(xasprintf("/proc/%d/root%s", pid, module->path), id, file);
+    return fd >= 0 ? fd : open_if_right(xstrdup(module->path), id, file);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static struct binary *use(struct binary *binary) {
+    idle_count -= !binary->users++;
+    return binary;
+}
+
+/* With a NULL `file`, any found file of this build id will do. */
+static struct binary *find(const char *path, const char *build_id, const struct stat *file) {
+    for (struct binary *binary = binaries; binary; binary = binary->next)
+        if (!strcmp(binary->build_id, build_id) && !strcmp(binary->path, path) &&
+            (file ? is_same_file(file, &binary->file) : binary->was_found))
+            return use(binary);
+    return NULL;
+}
+
+struct binary *binary_get(const struct module_record *module, pid_t pid) {
+    bool is_vdso = module->role == MODULE_VDSO;
+    const char *path = is_vdso ? "[vdso]" : module->path;
+    struct binary *binary = is_vdso || *module->build_id ? find(path, module->build_id, NULL) : NULL;
+    if (binary)
+        return binary;
+    struct stat file;
+    int fd = is_vdso ? -1 : open_module(module, pid, &file);
+    if (fd < 0)
+        file = (struct stat){0};
+    if ((binary = find(path, module->build_id, &file))) {
+        if (fd >= 0)
+            close(fd);
+        return binary;
+    }
+    binary = XNEW(struct binary);
+    *binary = (struct binary){
+        .path = xstrdup(path),
+        .object = is_vdso ? object_open_vdso() : object_open(fd, path, module->build_id),
+        .users = 1,
+        .was_found = is_vdso || fd >= 0,
+        .file = file,
+        .next = binaries};
+    memcpy(binary->build_id, module->build_id, sizeof binary->build_id);
+    return binaries = binary;
+}
+
+void binary_release(struct binary *binary) {
+    if (--binary->users || ++idle_count <= MOST_IDLE_BINARIES)
+        return;
+    struct binary **oldest_idle = NULL;
+    for (struct binary **link = &binaries; *link; link = &(*link)->next)
+        if (!(*link)->users)
+            oldest_idle = link;
+    if (!oldest_idle)
+        return;
+    binary = *oldest_idle;
+    *oldest_idle = binary->next;
+    idle_count--;
+    object_close(binary->object);
+    free(binary->path);
+    free(binary);
+}
+
+struct binary *binary_take_unprepared(void) {
+    for (struct binary *binary = binaries; binary; binary = binary->next) {
+        if (binary->is_sampled && !binary->is_prepared && binary->users) {
+            binary->is_prepared = true;
+            return use(binary);
+        }
+    }
+    return NULL;
+}

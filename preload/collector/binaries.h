@@ -1,0 +1,28 @@
+/* The files that hosts have loaded. Each is opened as soon as it is reported, so that it can be
+ * replaced or deleted afterwards, and is shared by all hosts that load it. */
+#pragma once
+
+#include "preload/channel/records.h"
+#include "preload/symbols/object.h"
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+struct binary {
+    char *path;
+    char build_id[BUILD_ID_TEXT_SIZE];
+    struct object *object; /* For the writer's thread alone. */
+    bool is_sampled, is_prepared;
+
+    size_t users;
+    bool was_found;
+    struct stat file;
+    struct binary *next;
+};
+
+/* `pid` may be 0. Never fails: a file that cannot be found gives no names. */
+struct binary *binary_get(const struct module_record *module, pid_t pid);
+void binary_release(struct binary *binary);
+
+/* A binary that stacks pass through and that nothing has read yet, with a use taken; or NULL. */
+struct binary *binary_take_unprepared(void);

@@ -1,0 +1,88 @@
+#include "preload/collector/host.h"
+
+#include "preload/collector/loop.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+struct host *hosts;
+uint64_t hosts_lost_records;
+
+static void charge_waiting(void *host, struct sample_key key, double waits, double delay_ns) {
+    host_charge(host, SOURCE_MUTEX, key, waits, delay_ns);
+}
+
+struct host *host_create(struct channel *channel, uint32_t slot_index, struct image *image) {
+    static uint64_t last_serial;
+    struct host **link = &hosts;
+    for (; *link; link = &(*link)->next)
+        if ((*link)->channel == channel && (*link)->slot_index == slot_index)
+            return NULL;
+    struct slot *slot = channel_map_slot(channel, slot_index);
+    if (!slot)
+        return NULL;
+    struct host *host = *link = XNEW(struct host);
+    *host = (struct host){
+        .stage_began_ns = now_ns(),
+        .serial = ++last_serial,
+        .pidfd = -1,
+        .channel = channel,
+        .slot = slot,
+        .slot_index = slot_index,
+        .reader = {.ring = &slot->ring},
+        .image = image_use(image),
+        .heap = live_heap_create(),
+        .contention = contention_create(charge_waiting, host),
+        .totals = tally_create(NULL, 1u << SOURCE_HEAP | 1u << SOURCE_MUTEX, -1),
+    };
+    return host;
+}
+
+struct host *host_create_child(const struct host *parent, const struct fork_record *record) {
+    struct host *child = host_create(parent->channel, record->slot, parent->image);
+    if (child) {
+        child->was_forked = true;
+        child->claim = record->claim;
+        child->space = address_space_copy(&parent->space);
+        child->heap = live_heap_copy(&parent->heap);
+    }
+    return child;
+}
+
+void host_forget_counts(struct host *host) {
+    contention_clear(&host->contention);
+    for (struct tally *tally; (tally = host->totals);) {
+        host->totals = tally->next;
+        tally_destroy(tally);
+    }
+    live_heap_clear(&host->heap);
+    address_space_clear(&host->space);
+}
+
+void host_destroy(struct host *host) {
+    struct host **link = &hosts;
+    while (*link != host)
+        link = &(*link)->next;
+    *link = host->next;
+    host_forget_counts(host);
+    image_release(host->image);
+    channel_return_slot(host->channel, host->slot_index, host->slot);
+    loop_close(&host->pidfd);
+    free(host);
+}
+
+void host_charge(struct host *host, enum source source, struct sample_key key, double count,
+                 double amount) {
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally_add(tally, source, key, count, amount);
+}
+
+int64_t host_cpu_ns(const struct host *host) {
+    clockid_t clock;
+    int64_t cpu_ns = 0;
+    if (host->is_exiting)
+        cpu_ns = (int64_t)host->slot->exit_cpu_ns;
+    else if (host->pid_is_ours && !host->execd_ns && clock_getcpuclockid(host->pid, &clock) == 0)
+        cpu_ns = clock_ns(clock);
+    return cpu_ns > 0 ? cpu_ns : -1;
+}

@@ -1,0 +1,68 @@
+/* One profiled process, and all that has been counted for it. */
+#pragma once
+
+#include "preload/collector/channel.h"
+#include "preload/collector/contention.h"
+#include "preload/collector/live_heap.h"
+#include "preload/collector/tally.h"
+
+enum host_stage {
+    HOST_EXPECTED, /* Its parent was about to fork. */
+    HOST_RUNNING,
+    HOST_FINISHED, /* Its windows are closed; the process may still be there. */
+};
+
+struct host {
+    enum host_stage stage;
+    int64_t stage_began_ns;
+    uint64_t serial;
+    pid_t pid;
+    bool is_first, was_forked;
+    bool pid_is_ours; /* It means something in the collector's PID namespace. */
+    bool is_exiting, is_gone;
+    int64_t execd_ns; /* When it was found to run another program; 0 if not. */
+    int pidfd;
+    size_t unwritten_batches;
+
+    struct channel *channel;
+    struct slot *slot;
+    uint32_t slot_index, claim;
+    struct ring_reader reader;
+    int64_t stalled_since_ns;
+    uint64_t stalled_end;
+    uint64_t losses_seen[LOSS_COUNT];
+
+    struct image *image;
+    struct address_space space;
+    struct live_heap heap;
+    uint64_t untracked_blocks;
+    struct contention contention;
+    struct tally *totals; /* The first of its tallies; one for each open window follows. */
+
+    struct host *next;
+};
+
+extern struct host *hosts; /* Oldest first. */
+extern uint64_t hosts_lost_records; /* Of all hosts that there have been. */
+
+#define FOR_EACH_HOST(host) for (struct host *host = hosts; host; host = host->next) // NOLINT
+
+/* Takes its own uses of the channel and the image. NULL if the slot is not there, or is in use. */
+struct host *host_create(struct channel *channel, uint32_t slot_index, struct image *image);
+
+/* The child has its parent's modules and live heap, and nothing else. */
+struct host *host_create_child(const struct host *parent, const struct fork_record *record);
+
+/* Frees what it has counted. */
+void host_forget_counts(struct host *host);
+void host_destroy(struct host *host);
+
+static inline bool host_is_profiled(const struct host *host) {
+    return host->stage == HOST_RUNNING && host->image->is_selected;
+}
+
+void host_charge(struct host *host, enum source source, struct sample_key key, double count,
+                 double amount);
+
+/* The process's CPU clock; negative if it cannot be read. */
+int64_t host_cpu_ns(const struct host *host);

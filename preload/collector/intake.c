@@ -1,0 +1,195 @@
+#include "preload/collector/intake.h"
+
+#include "preload/collector/loop.h"
+#include "preload/collector/perf_events.h"
+#include "preload/collector/sampling_plan.h"
+#include "preload/collector/windows.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define UNFINISHED_PATIENCE_NS SECOND_NS
+
+enum { RELEASE_EVERY_WORDS = RING_WORDS / 8 };
+
+static const size_t least_size[RECORD_TYPE_END] = {
+    [RECORD_CPU] = sizeof(struct sample_record),
+    [RECORD_ALLOCATION] = sizeof(struct sample_record),
+    [RECORD_FREE] = sizeof(struct event),
+    [RECORD_UNFREE] = sizeof(struct event),
+    [RECORD_WAIT_BEGIN] = sizeof(struct wait_record),
+    [RECORD_WAIT_END] = sizeof(struct wait_record),
+    [RECORD_LET_GO] = sizeof(struct event),
+    [RECORD_HOLDER] = sizeof(struct sample_record),
+    [RECORD_MODULE] = sizeof(struct module_record) + 1,
+    [RECORD_UNLOAD] = sizeof(struct event),
+    [RECORD_FORK] = sizeof(struct fork_record),
+    [RECORD_PERF_WANTED] = sizeof(struct perf_record),
+};
+
+static void take_allocation(struct host *host, const struct sample_record *sample,
+                            struct sample_key key) {
+    double objects = allocation_weight(sample->amount, sample->heap_rate);
+    double bytes = objects * (double)sample->amount;
+    host_charge(host, SOURCE_HEAP, key, objects, bytes);
+    if (sample->event.flags & EVENT_UNTRACKED ||
+        !live_heap_add(&host->heap, sample->event.address, key, objects, bytes))
+        host->untracked_blocks++;
+}
+
+static void take_sample(struct host *host, const struct ring_record *record) {
+    const struct sample_record *sample = (const struct sample_record *)record->words;
+    size_t depth = (record->size - sizeof *sample) / sizeof *sample->frames;
+    struct sample_key key = {.stack = stack_get(host->image, &host->space, sample->frames, depth,
+                                                sample->event.flags & EVENT_TRUNCATED),
+                             .thread_name = thread_name_intern(sample->thread_name),
+                             .tid = sample->event.tid};
+    if (record->type == RECORD_CPU) {
+        host_charge(host, SOURCE_CPU, key, 1, (double)sample->amount);
+        sampling_plan_count(sample->amount);
+        for (struct tally *tally = host->totals; tally; tally = tally->next)
+            tally->has_perf_samples |= sample->event.flags & EVENT_FROM_PERF;
+    } else if (record->type == RECORD_ALLOCATION) {
+        take_allocation(host, sample, key);
+    } else {
+        key.lock = place_address(sample->event.address);
+        contention_name_holder(&host->contention, key);
+    }
+    stack_release(key.stack);
+}
+
+static void take_module(struct host *host, struct ring_record *record) {
+    struct module_record *module = (struct module_record *)record->words;
+    ((char *)record->words)[record->size - 1] = '\0';
+    size_t id_length = strnlen(module->build_id, sizeof module->build_id);
+    if (id_length < sizeof module->build_id &&
+        strspn(module->build_id, "0123456789abcdef") == id_length)
+        address_space_load(&host->space, host->image, module, host->pid_is_ours ? host->pid : 0);
+}
+
+static void take_fork(struct host *host, const struct fork_record *record) {
+    struct host *child = host_create_child(host, record);
+    if (child)
+        windows_add_host(child, 0);
+}
+
+static void take_perf_request(const struct host *host, const struct perf_record *record) {
+    if (host->pid_is_ours && !host->channel->ids_are_foreign &&
+        (record->signal == SIGURG || record->signal == SIGWINCH))
+        perf_events_request(&(struct perf_request){.host_serial = host->serial,
+                                                   .pid = host->pid,
+                                                   .tid = (pid_t)record->event.tid,
+                                                   .signal = (int)record->signal,
+                                                   .has_timer = record->has_timer,
+                                                   .pid_is_hearsay = host->was_forked,
+                                                   .channel_file = host->channel->file});
+}
+
+static place lock_of(const struct host *host, const struct event *event) {
+    return address_space_locate(&host->space, event->address);
+}
+
+void intake_record(struct host *host, struct ring_record *record) {
+    if (!record->type || record->type >= RECORD_TYPE_END || record->size < least_size[record->type])
+        return;
+    const void *body = record->words;
+    const struct event *event = body;
+    switch (record->type) {
+    case RECORD_FREE:
+        live_heap_free(&host->heap, event);
+        break;
+    case RECORD_UNFREE:
+        live_heap_unfree(&host->heap, event);
+        break;
+    case RECORD_WAIT_BEGIN:
+        contention_begin_wait(&host->contention, lock_of(host, event), body);
+        break;
+    case RECORD_WAIT_END:
+        contention_end_wait(&host->contention, lock_of(host, event), body);
+        break;
+    case RECORD_LET_GO:
+        contention_let_go(&host->contention, lock_of(host, event), event);
+        break;
+    case RECORD_MODULE:
+        take_module(host, record);
+        break;
+    case RECORD_UNLOAD:
+        address_space_unload(&host->space, event->address);
+        break;
+    case RECORD_FORK:
+        take_fork(host, body);
+        break;
+    case RECORD_PERF_WANTED:
+        take_perf_request(host, body);
+        break;
+    default:
+        take_sample(host, record);
+    }
+}
+
+static uint64_t new_loss(struct host *host, enum loss loss) {
+    uint64_t before = host->losses_seen[loss], now = host->slot->losses[loss];
+    host->losses_seen[loss] = now > before ? now : before;
+    return host->losses_seen[loss] - before;
+}
+
+static void charge_loss(struct host *host, enum source source, uint64_t records, uint64_t count,
+                        uint64_t amount) {
+    if (count || amount)
+        host_charge(host, source, stand_in_key(STAND_IN_LOST), (double)count, (double)amount);
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally->lost_records[source] += records;
+    hosts_lost_records += records;
+}
+
+static void take_losses(struct host *host) {
+    uint64_t samples = new_loss(host, LOSS_CPU_SAMPLES), waits = new_loss(host, LOSS_MUTEX_WAITS);
+    charge_loss(host, SOURCE_CPU, samples, samples, new_loss(host, LOSS_CPU_NS));
+    charge_loss(host, SOURCE_HEAP, new_loss(host, LOSS_HEAP_SAMPLES),
+                new_loss(host, LOSS_HEAP_OBJECTS), new_loss(host, LOSS_HEAP_BYTES));
+    charge_loss(host, SOURCE_MUTEX, waits, waits, new_loss(host, LOSS_MUTEX_NS));
+    new_loss(host, LOSS_FREES);
+    if (new_loss(host, LOSS_MUTEX_RECORDS))
+        contention_clear(&host->contention);
+}
+
+static void release_space(struct host *host) {
+    ring_release(&host->reader);
+    atomic_thread_fence(memory_order_seq_cst); /* A writer sets the flag, then looks at the tail. */
+    if (host->slot->wants_room)
+        channel_signal(&host->slot->wants_room, 0);
+}
+
+/* A stopped process will finish its record. One that writes on has left it, by longjmp perhaps. */
+static bool record_is_abandoned(struct host *host) {
+    if (!host->stalled_since_ns) {
+        host->stalled_since_ns = now_ns();
+        host->stalled_end = host->reader.end;
+    }
+    bool writes_on = host->reader.end != host->stalled_end || host->slot->wants_room;
+    return writes_on && now_ns() - host->stalled_since_ns > UNFINISHED_PATIENCE_NS;
+}
+
+bool intake_drain(struct host *host, bool is_final) {
+    static struct ring_record record;
+    struct ring_reader *reader = &host->reader;
+    ring_look(reader);
+    uint64_t released = reader->position;
+    while (!ring_is_read(reader)) {
+        if (ring_read(reader, &record))
+            intake_record(host, &record);
+        else if (is_final || record_is_abandoned(host))
+            ring_skip_unfinished(reader);
+        else
+            break;
+        host->stalled_since_ns = 0;
+        if (reader->position - released >= RELEASE_EVERY_WORDS) {
+            released = reader->position;
+            release_space(host);
+        }
+    }
+    if (reader->position != released)
+        release_space(host);
+    take_losses(host);
+    return ring_is_read(reader);
+}

@@ -1,0 +1,88 @@
+#include "preload/collector/live_heap.h"
+
+enum { MOST_LIVE_BLOCKS = 32 << 20, MOST_MOVING_BLOCKS = 4096 };
+
+struct block {
+    uint64_t address;
+    struct stack *stack;
+    const char *thread_name;
+    uint64_t tid;
+    double objects, bytes;
+};
+
+struct moving_block {
+    uint32_t tid;
+    struct block block;
+};
+
+struct live_heap live_heap_create(void) {
+    return (struct live_heap){TABLE_OF(struct block, address), TABLE_OF(struct moving_block, tid)};
+}
+
+/* An address that is still here was freed by a call that has no hook, or its free was lost. */
+static void store(struct live_heap *heap, const struct block *block) {
+    bool is_new;
+    struct block *stored = table_add(&heap->blocks, &block->address, &is_new);
+    stack_use(block->stack);
+    if (!is_new)
+        stack_release(stored->stack);
+    *stored = *block;
+}
+
+struct live_heap live_heap_copy(const struct live_heap *heap) {
+    struct live_heap copy = live_heap_create();
+    TABLE_FOR_EACH(const struct block, block, &heap->blocks)
+        store(&copy, block);
+    return copy;
+}
+
+static void forget_moving(struct live_heap *heap) {
+    TABLE_FOR_EACH(const struct moving_block, moving, &heap->moving)
+        stack_release(moving->block.stack);
+    table_clear(&heap->moving);
+}
+
+void live_heap_clear(struct live_heap *heap) {
+    forget_moving(heap);
+    TABLE_FOR_EACH(const struct block, block, &heap->blocks)
+        stack_release(block->stack);
+    table_clear(&heap->blocks);
+}
+
+bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
+                   double bytes) {
+    if (table_count(&heap->blocks) >= MOST_LIVE_BLOCKS)
+        return false;
+    store(heap, &(struct block){address, key.stack, key.thread_name, key.tid, objects, bytes});
+    return true;
+}
+
+void live_heap_free(struct live_heap *heap, const struct event *event) {
+    struct block *block = table_find(&heap->blocks, &event->address);
+    if (!block)
+        return;
+    struct stack *released = block->stack;
+    if (event->flags & EVENT_MOVING) {
+        if (table_count(&heap->moving) >= MOST_MOVING_BLOCKS) /* Mostly threads long gone. */
+            forget_moving(heap);
+        struct moving_block *moving = table_add(&heap->moving, &event->tid, NULL);
+        released = moving->block.stack;
+        moving->block = *block;
+    }
+    if (released)
+        stack_release(released);
+    table_remove(&heap->blocks, block);
+}
+
+void live_heap_unfree(struct live_heap *heap, const struct event *event) {
+    const struct moving_block *moving = table_find(&heap->moving, &event->tid);
+    if (moving && moving->block.address == event->address)
+        store(heap, &moving->block);
+}
+
+void live_heap_add_to(const struct live_heap *heap, struct table *sums, bool with_tids) {
+    TABLE_FOR_EACH(const struct block, block, &heap->blocks) {
+        struct sample_key key = {block->stack, block->thread_name, 0, with_tids ? block->tid : 0};
+        sums_add(sums, key, COLUMN_LIVE_COUNT, block->objects, block->bytes);
+    }
+}

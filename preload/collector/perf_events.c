@@ -1,0 +1,210 @@
+#include "preload/collector/perf_events.h"
+
+#include "preload/collector/loop.h"
+#include "preload/collector/procfs.h"
+#include "preload/collector/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define IDLE_PERIOD_NS (10 * MILLISECOND_NS)
+#define SWEEP_EVERY_NS SECOND_NS
+
+enum { MOST_WAITING_REQUESTS = 256, MOST_EVENTS = 4096 };
+
+struct event {
+    pid_t tid;
+    int fd; /* -1 if it was refused. */
+    struct perf_request request;
+};
+
+struct configuration {
+    int64_t period_ns;
+    bool is_offered;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static struct perf_request requests[MOST_WAITING_REQUESTS];
+static size_t request_count;
+static struct configuration wanted;
+static _Atomic int refusal;
+
+/* The thread's own. */
+static struct table events;
+static struct configuration applied;
+
+static int open_event(pid_t tid, int64_t period_ns) {
+    /* A signal raised in the kernel would interrupt the host's system calls. */
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = period_ns,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1,
+                                         .remove_on_exec = 1};
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || errno != EINVAL)
+        return fd;
+    attributes.remove_on_exec = 0; /* Before Linux 5.13. */
+    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int try_on_self(void) {
+    int fd = open_event(0, SECOND_NS);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+/* An inherited seccomp filter may kill the caller rather than refuse, so a child tries first. */
+static int try_in_child(void) {
+    pid_t child = _Fork();
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        _exit(try_on_self());
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
+static void refuse_all(int error) {
+    refusal = error;
+    loop_wake();
+}
+
+static int64_t period_to_use(void) {
+    return applied.period_ns ? applied.period_ns : IDLE_PERIOD_NS;
+}
+
+static bool thread_exists(const struct perf_request *request) {
+    return tgkill(request->pid, request->tid, 0) == 0;
+}
+
+static int open_for(const struct perf_request *request) {
+    if (request->pid_is_hearsay &&
+        procfs_maps_file(request->pid, &request->channel_file) != ANSWER_YES)
+        return -1;
+    int fd = open_event(request->tid, period_to_use());
+    if (fd < 0) {
+        /* One host may be out of reach because it has changed user. */
+        int error = errno == ESRCH || errno == EMFILE ? 0 : try_on_self();
+        if (error)
+            refuse_all(error);
+        return -1;
+    }
+    if (fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, request->tid}) ||
+        fcntl(fd, F_SETSIG, request->signal) || !thread_exists(request) ||
+        fcntl(fd, F_SETFL, O_ASYNC)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static void drop(struct event *event) {
+    if (event->fd >= 0)
+        close(event->fd);
+    table_remove(&events, event);
+}
+
+/* Half of the collector's descriptors are left for hosts and their files. */
+static bool has_room(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return table_count(&events) < MOST_EVENTS && table_count(&events) < limit.rlim_cur / 2;
+}
+
+static void serve(const struct perf_request *request) {
+    struct event *event = table_find(&events, &request->tid);
+    if (event && event->request.host_serial == request->host_serial &&
+        event->request.signal == request->signal)
+        return;
+    if (event)
+        drop(event);
+    if (refusal || (request->has_timer && !applied.is_offered) || !has_room() ||
+        request->tid <= 0 || !thread_exists(request))
+        return;
+    *(struct event *)table_add(&events, &request->tid, NULL) =
+        (struct event){request->tid, open_for(request), *request};
+}
+
+static void tend_events(bool period_changed) {
+    int64_t period_ns = period_to_use();
+    TABLE_FOR_EACH(struct event, event, &events) {
+        if ((event->request.has_timer && !applied.is_offered) || !thread_exists(&event->request))
+            drop(event);
+        else if (period_changed && event->fd >= 0)
+            ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+    }
+}
+
+static bool is_applied(void) {
+    return wanted.period_ns == applied.period_ns && wanted.is_offered == applied.is_offered;
+}
+
+static void *work(void *unused) {
+    (void)unused;
+    events = TABLE_OF(struct event, tid);
+    int error = prctl(PR_GET_SECCOMP) > 0 ? try_in_child() : 0;
+    if (error)
+        refuse_all(error);
+    for (int64_t sweep_ns = 0;;) {
+        pthread_mutex_lock(&lock);
+        struct timespec sweep = {sweep_ns / SECOND_NS, sweep_ns % SECOND_NS};
+        if (!request_count && is_applied())
+            pthread_cond_clockwait(&has_work, &lock, CLOCK_MONOTONIC, &sweep);
+        bool must_tend = !is_applied() || now_ns() >= sweep_ns;
+        bool period_changed = wanted.period_ns != applied.period_ns;
+        applied = wanted;
+        struct perf_request request = {0};
+        if (request_count)
+            request = requests[--request_count];
+        pthread_mutex_unlock(&lock);
+
+        if (must_tend) {
+            tend_events(period_changed);
+            sweep_ns = now_ns() + SWEEP_EVERY_NS;
+        }
+        if (request.host_serial)
+            serve(&request);
+    }
+    return NULL;
+}
+
+void perf_events_request(const struct perf_request *request) {
+    static bool is_started;
+    if (!is_started) {
+        is_started = true;
+        pthread_t thread;
+        refusal = pthread_create(&thread, NULL, work, NULL);
+    }
+    pthread_mutex_lock(&lock);
+    if (request_count < MOST_WAITING_REQUESTS) /* Otherwise the thread will ask again. */
+        requests[request_count++] = *request;
+    pthread_cond_signal(&has_work);
+    pthread_mutex_unlock(&lock);
+}
+
+void perf_events_configure(int64_t period_ns, bool is_offered) {
+    pthread_mutex_lock(&lock);
+    wanted = (struct configuration){period_ns, is_offered};
+    pthread_cond_signal(&has_work);
+    pthread_mutex_unlock(&lock);
+}
+
+int perf_events_refusal(void) {
+    return refusal;
+}

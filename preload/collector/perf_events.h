@@ -1,0 +1,27 @@
+/* Perf events that signal hosts' threads faster than the kernel's tick.
+ *
+ * The first one that a machine opens takes tens of milliseconds, so a thread of its own does the
+ * work, and these calls return at once. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+struct perf_request {
+    uint64_t host_serial;
+    pid_t pid, tid;
+    int signal;
+    bool has_timer;      /* If not, the thread keeps its event even while none are offered. */
+    bool pid_is_hearsay; /* It must be seen to map the channel before it is sent signals. */
+    struct stat channel_file;
+};
+
+void perf_events_request(const struct perf_request *request);
+
+/* A period of 0 is no sampling. */
+void perf_events_configure(int64_t period_ns, bool is_offered);
+
+/* The error with which this machine refuses them; 0 if it does not, or has not been asked. */
+int perf_events_refusal(void);

@@ -1,0 +1,10 @@
+/* Questions about other processes that /proc may or may not answer. Any thread. */
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
+
+enum answer procfs_maps_file(pid_t pid, const struct stat *file);
+enum answer procfs_has_stderr(pid_t pid, const struct stat *file);

@@ -1,0 +1,225 @@
+#include "preload/collector/profile_builder.h"
+
+#include "preload/channel/ring.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { OWN_LABELS = 4 };
+
+struct known_place {
+    place where;
+    uint32_t location_id;
+    profile_string lock_name;
+};
+
+struct builder {
+    struct profile *profile;
+    const struct snapshot *snapshot;
+    struct table places;
+    struct profile_label labels[MOST_LABELS + OWN_LABELS];
+    uint32_t shared_label_count; /* Those at the front, which every sample has. */
+    profile_string thread_key, tid_key, lock_key, count_unit;
+    uint32_t location_ids[RING_LONGEST_RECORD_WORDS + 1];
+};
+
+struct profile *profile_for_kind(enum kind kind) {
+    const struct kind_info *info = &kind_table[kind];
+    struct profile *profile = profile_create();
+    for (const struct sample_type *type = info->sample_types; type->name; type++)
+        profile_add_sample_type(profile, type->name, type->unit);
+    profile->period_type.type = profile_add_string(profile, info->period_type.name);
+    profile->period_type.unit = profile_add_string(profile, info->period_type.unit);
+    if (info->default_sample_type)
+        profile->default_sample_type = profile_add_string(profile, info->default_sample_type);
+    return profile;
+}
+
+static const struct module *module_at(const struct builder *builder, place where) {
+    size_t number = place_module_number(where);
+    return number ? builder->snapshot->modules[number - 1] : NULL;
+}
+
+static uint32_t add_mapping(struct profile *profile, const struct module *module,
+                            const struct code_segment *segment) {
+    return profile_add_mapping(
+        profile,
+        &(struct profile_mapping){.start = segment->start,
+                                  .limit = segment->limit,
+                                  .file_offset = segment->file_offset,
+                                  .filename = profile_add_string(profile, module->binary->path),
+                                  .build_id = profile_add_string(profile, module->binary->build_id)});
+}
+
+static uint32_t mapping_for(struct profile *profile, const struct module *module, uint64_t address) {
+    for (size_t i = 0; module && i < module->segment_count; i++)
+        if (address >= module->segments[i].start && address < module->segments[i].limit)
+            return add_mapping(profile, module, &module->segments[i]);
+    return 0;
+}
+
+static uint32_t add_location(struct profile *profile, uint64_t address, uint32_t mapping_id,
+                             const struct source_frame *frames, size_t frame_count) {
+    struct profile_line lines[OBJECT_MAX_INLINE_DEPTH];
+    for (size_t i = 0; i < frame_count; i++) {
+        struct profile_function function = {profile_add_string(profile, frames[i].name),
+                                            profile_add_string(profile, frames[i].system_name),
+                                            profile_add_string(profile, frames[i].file),
+                                            frames[i].start_line};
+        lines[i] = (struct profile_line){profile_add_function(profile, &function), frames[i].line};
+    }
+    return profile_add_location(profile,
+                                &(struct profile_location){address, mapping_id, frame_count, lines});
+}
+
+static uint32_t add_named_location(struct profile *profile, uint64_t address, const char *name) {
+    return add_location(profile, address, 0, &(struct source_frame){name, name, "", 0, 0}, 1);
+}
+
+static uint32_t describe_code(struct builder *builder, place where) {
+    struct profile *profile = builder->profile;
+    const struct module *module = module_at(builder, where);
+    uint64_t address = place_address(where);
+    uint32_t mapping_id = mapping_for(profile, module, address);
+    if (!mapping_id)
+        return add_named_location(profile, address, "[unknown]");
+    enum symbol_detail detail = builder->snapshot->symbols;
+    if (detail == SYMBOLS_NONE)
+        return add_location(profile, address, mapping_id, NULL, 0);
+
+    struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
+    size_t count = object_describe_code(module->binary->object, address - module->load_bias,
+                                        detail == SYMBOLS_FULL, frames);
+    struct profile_mapping *mapping = &profile->mappings[mapping_id - 1];
+    mapping->has_functions = true;
+    if (frames[0].line)
+        mapping->has_filenames = mapping->has_line_numbers = mapping->has_inline_frames = true;
+    return add_location(profile, address, mapping_id, frames, count);
+}
+
+static uint32_t location_of(struct builder *builder, place where) {
+    struct known_place *known = table_add(&builder->places, &where, NULL);
+    if (!known->location_id)
+        known->location_id = describe_code(builder, where);
+    return known->location_id;
+}
+
+static profile_string lock_name(struct builder *builder, place where) {
+    struct known_place *known = table_add(&builder->places, &where, NULL);
+    if (known->lock_name)
+        return known->lock_name;
+    const struct module *module = module_at(builder, where);
+    uint64_t address = place_address(where), offset = 0;
+    const char *symbol =
+        module && builder->snapshot->symbols != SYMBOLS_NONE
+            ? object_describe_data(module->binary->object, address - module->load_bias, &offset)
+            : NULL;
+    char name[1024];
+    if (!symbol)
+        snprintf(name, sizeof name, "0x%" PRIx64, address);
+    else if (offset)
+        snprintf(name, sizeof name, "%s+0x%" PRIx64, symbol, offset);
+    else
+        snprintf(name, sizeof name, "%s", symbol);
+    return known->lock_name = profile_add_string(builder->profile, name);
+}
+
+/* The C++ library's new is counted at the malloc that it calls, but is part of the allocator. */
+static bool is_operator_new(const struct profile *profile, uint32_t location_id) {
+    const struct profile_location *location = &profile->locations[location_id - 1];
+    if (!location->line_count)
+        return false;
+    uint32_t function_id = location->lines[location->line_count - 1].function_id;
+    const char *name = profile->strings[profile->functions[function_id - 1].name];
+    return !strncmp(name, "operator new", strlen("operator new"));
+}
+
+static uint32_t fill_locations(struct builder *builder, const struct stack *stack) {
+    bool is_heap = kind_table[builder->snapshot->kind].source == SOURCE_HEAP;
+    uint32_t count = 0;
+    for (size_t i = 0; i < stack->depth; i++) {
+        uint32_t id = location_of(builder, stack->frames[i]);
+        if (count || !is_heap || !is_operator_new(builder->profile, id))
+            builder->location_ids[count++] = id;
+    }
+    if (stack->root)
+        builder->location_ids[count++] =
+            add_named_location(builder->profile, stack->root, stand_in_name(stack->root));
+    return count;
+}
+
+static uint32_t fill_labels(struct builder *builder, const struct sample_key *key) {
+    struct profile_label *label = builder->labels + builder->shared_label_count;
+    if (key->thread_name)
+        *label++ = (struct profile_label){
+            builder->thread_key, .text = profile_add_string(builder->profile, key->thread_name)};
+    if (key->tid)
+        *label++ = (struct profile_label){builder->tid_key, .unit = builder->count_unit,
+                                          .number = (int64_t)key->tid};
+    if (key->lock)
+        *label++ = (struct profile_label){builder->lock_key, .text = lock_name(builder, key->lock)};
+    return label - builder->labels;
+}
+
+static void add_sum(struct builder *builder, const struct sum *sum) {
+    int64_t values[MOST_SAMPLE_TYPES], any = 0;
+    for (size_t i = 0; i < MOST_SAMPLE_TYPES; i++)
+        any |= values[i] = llround(fmin(sum->values[i], 0x1p62));
+    if (!any)
+        return;
+    struct profile_sample sample = {fill_locations(builder, sum->key.stack),
+                                    fill_labels(builder, &sum->key), builder->location_ids,
+                                    builder->labels, values};
+    profile_add_sample(builder->profile, &sample);
+}
+
+static void prepare_labels(struct builder *builder) {
+    struct profile *profile = builder->profile;
+    builder->thread_key = profile_add_string(profile, "thread");
+    builder->tid_key = profile_add_string(profile, "tid");
+    builder->lock_key = profile_add_string(profile, "lock");
+    builder->count_unit = profile_add_string(profile, "count");
+
+    struct labels users;
+    struct problem unused;
+    labels_parse(builder->snapshot->labels, &users, &unused);
+    struct profile_label *label = builder->labels;
+    for (size_t i = 0; i < users.count; i++)
+        *label++ = (struct profile_label){profile_add_string(profile, users.pairs[i].key),
+                                          .text = profile_add_string(profile, users.pairs[i].value)};
+    if (builder->snapshot->has_ids)
+        *label++ = (struct profile_label){profile_add_string(profile, "pid"),
+                                          .unit = builder->count_unit,
+                                          .number = builder->snapshot->pid};
+    builder->shared_label_count = label - builder->labels;
+}
+
+static void add_header(struct profile *profile, const struct snapshot *snapshot) {
+    if (!profile->time_ns || snapshot->unix_time_ns < profile->time_ns)
+        profile->time_ns = snapshot->unix_time_ns;
+    if (snapshot->duration_ns > profile->duration_ns)
+        profile->duration_ns = snapshot->duration_ns;
+    profile->period = snapshot->period;
+    for (size_t i = 0; i < snapshot->comment_count; i++)
+        profile_add_comment(profile, snapshot->comments[i]);
+    /* pprof takes the first mapping for the executable. */
+    for (size_t i = 0; i < snapshot->module_count; i++) {
+        const struct module *module = snapshot->modules[i];
+        if (!module->is_program || !module->segment_count)
+            continue;
+        uint32_t id = add_mapping(profile, module, &module->segments[0]);
+        profile->mappings[id - 1].has_functions |= snapshot->symbols != SYMBOLS_NONE;
+    }
+}
+
+void profile_add_snapshot(struct profile *profile, const struct snapshot *snapshot) {
+    struct builder builder = {
+        .profile = profile, .snapshot = snapshot, .places = TABLE_OF(struct known_place, where)};
+    add_header(profile, snapshot);
+    prepare_labels(&builder);
+    TABLE_FOR_EACH(const struct sum, sum, &snapshot->sums)
+        add_sum(&builder, sum);
+    table_clear(&builder.places);
+}

@@ -1,0 +1,189 @@
+#include "preload/collector/roster.h"
+
+#include "preload/collector/handicaps.h"
+#include "preload/collector/intake.h"
+#include "preload/collector/log.h"
+#include "preload/collector/loop.h"
+#include "preload/collector/output_folder.h"
+#include "preload/collector/run.h"
+#include "preload/collector/sampling_plan.h"
+#include "preload/collector/windows.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define CHILD_PATIENCE_NS (10 * SECOND_NS)
+#define EXEC_PATIENCE_NS (250 * MILLISECOND_NS) /* For the new image to join. */
+#define UNWATCHED_EXIT_NS SECOND_NS
+
+enum { CATCH_UP_TRIES = 100, CATCH_UP_PAUSE_US = 200 };
+
+static bool has_had_hosts;
+
+static bool is_alive(const struct host *host) {
+    return !host->is_gone && !host->is_exiting;
+}
+
+bool roster_is_alive(void) {
+    FOR_EACH_HOST(host)
+        if (is_alive(host))
+            return true;
+    return false;
+}
+
+bool roster_has_had_hosts(void) {
+    return has_had_hosts;
+}
+
+static void enter_stage(struct host *host, enum host_stage stage) {
+    host->stage = stage;
+    host->stage_began_ns = now_ns();
+}
+
+static void notice_end(void *context) {
+    struct host *host = context;
+    if (poll(&(struct pollfd){.fd = host->pidfd, .events = POLLIN}, 1, 0) == 1) {
+        host->is_gone = true;
+        loop_close(&host->pidfd);
+    }
+}
+
+static void begin_running(struct host *host, pid_t pid, bool pid_is_ours) {
+    enter_stage(host, HOST_RUNNING);
+    host->pid = pid;
+    host->pid_is_ours = pid_is_ours && pid > 0;
+    if (!host->pid_is_ours)
+        return;
+    host->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (host->pidfd >= 0)
+        loop_watch(host->pidfd, EPOLLIN, notice_end, host);
+    else
+        host->is_gone = errno == ESRCH;
+}
+
+static void finish(struct host *host) {
+    if (host->stage == HOST_RUNNING) {
+        intake_drain(host, true);
+        handicaps_report(host);
+        if (host->is_first && !batch_was_ever_numbered())
+            log_say("%s ended before a window was opened or a dump asked for, so nothing was written",
+                    host->image->program);
+        windows_end_host(host, !roster_is_alive());
+    }
+    host_forget_counts(host);
+    enter_stage(host, HOST_FINISHED);
+}
+
+/* The claim may not be freed under a child that is just arriving. */
+static void await_child(struct host *host, bool is_abandoned) {
+    struct channel *channel = host->channel;
+    if (host->slot->phase != SLOT_EMPTY) {
+        begin_running(host, (pid_t)host->slot->pid,
+                      !host->slot->ids_are_foreign && !channel->ids_are_foreign);
+        return;
+    }
+    uint32_t claim = host->claim;
+    bool is_late = now_ns() - host->stage_began_ns > CHILD_PATIENCE_NS;
+    host->is_gone = is_abandoned ||
+                    (is_late && atomic_compare_exchange_strong(
+                                    &channel->header->claims[host->slot_index], &claim, CLAIM_TAKEN));
+}
+
+static void look_for_silent_end(struct host *host, bool is_abandoned) {
+    if (host->pidfd < 0 && host->pid_is_ours) {
+        host->is_gone |= kill(host->pid, 0) && errno == ESRCH;
+    } else if (host->pidfd < 0) {
+        host->is_gone |= is_abandoned || (host->stage == HOST_FINISHED &&
+                                          now_ns() - host->stage_began_ns > UNWATCHED_EXIT_NS);
+    }
+    if (is_abandoned && !host->execd_ns && is_alive(host))
+        host->execd_ns = now_ns();
+}
+
+static void tend(struct host *host, bool is_thorough) {
+    bool is_abandoned = host->channel->is_abandoned;
+    if (host->stage == HOST_EXPECTED)
+        await_child(host, is_abandoned);
+    if (is_thorough && host->stage != HOST_EXPECTED)
+        look_for_silent_end(host, is_abandoned);
+    if (host->stage == HOST_RUNNING && (is_thorough || host->channel->was_rung || host->is_gone)) {
+        host->is_exiting = host->slot->phase == SLOT_EXITING;
+        intake_drain(host, false);
+        handicaps_report(host);
+    }
+    bool has_left = host->execd_ns && now_ns() - host->execd_ns > EXEC_PATIENCE_NS;
+    if (host->stage != HOST_FINISHED && (!is_alive(host) || has_left))
+        finish(host);
+}
+
+void roster_tend(bool is_thorough) {
+    channels_look(is_thorough);
+    FOR_EACH_HOST(host)
+        tend(host, is_thorough);
+}
+
+void roster_catch_up(void) {
+    roster_tend(true);
+    /* A thread that lost the CPU in the middle of a record holds up those behind it. */
+    int tries = 0;
+    FOR_EACH_HOST(host) {
+        uint64_t end = host->reader.end;
+        while (host->stage == HOST_RUNNING && host->reader.position < end &&
+               tries++ < CATCH_UP_TRIES) {
+            usleep(CATCH_UP_PAUSE_US);
+            intake_drain(host, false);
+        }
+    }
+}
+
+void roster_release_finished(void) {
+    for (struct host *host = hosts, *next; host; host = next) {
+        next = host->next;
+        if (host->stage != HOST_FINISHED || host->unwritten_batches)
+            continue;
+        if (host->is_gone)
+            host_destroy(host);
+        else if (host->is_exiting && !host->slot->files_written)
+            channel_signal(&host->slot->files_written, 1);
+    }
+}
+
+/* An image that is followed by another was a launcher: its empty profiles are of no interest. */
+static void end_earlier_images(const struct host *successor) {
+    FOR_EACH_HOST(host) {
+        if (host == successor || host->pid != successor->pid || !host->pid_is_ours || host->is_gone)
+            continue;
+        host->is_gone = true;
+        host->execd_ns = now_ns();
+        host->is_first = false;
+        loop_close(&host->pidfd);
+        if (host->stage != HOST_FINISHED)
+            finish(host);
+    }
+}
+
+void roster_admit(int channel_fd, const struct join_message *join, pid_t pid) {
+    struct channel *channel = channel_open(channel_fd);
+    if (!channel)
+        return;
+    struct image *image = image_create(join);
+    struct host *host = host_create(channel, 0, image);
+    if (host) {
+        if (!has_had_hosts)
+            output_folder_choose(image->program, pid);
+        has_had_hosts = true;
+        channel->ids_are_foreign = (pid_t)join->pid != pid;
+        host->is_first = pid == (pid_t)run.address.first_pid;
+        begin_running(host, pid, true);
+        windows_add_host(host, (int64_t)host->slot->start_cpu_ns);
+        sampling_plan_tell(channel);
+        channel_signal(&channel->header->collector_pid, getpid());
+        roster_tend(false); /* The image before it may be a fork that has not been noticed yet. */
+        end_earlier_images(host);
+    }
+    image_release(image);
+    channel_release(channel);
+}

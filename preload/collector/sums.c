@@ -1,0 +1,53 @@
+#include "preload/collector/sums.h"
+
+#include <string.h>
+
+enum { MOST_SUMS = 2000000, MOST_THREAD_NAMES = 65536 };
+
+void sums_add(struct table *sums, struct sample_key key, enum column column, double count,
+              double amount) {
+    if (table_count(sums) >= MOST_SUMS && !table_find(sums, &key))
+        key = stand_in_key(STAND_IN_LOST);
+    bool is_new;
+    struct sum *sum = table_add(sums, &key, &is_new);
+    if (is_new)
+        stack_use(key.stack);
+    sum->values[column] += count;
+    sum->values[column + 1] += amount;
+}
+
+struct table sums_copy(const struct table *sums) {
+    struct table copy = NO_SUMS;
+    TABLE_FOR_EACH(const struct sum, sum, sums) {
+        *(struct sum *)table_add(&copy, &sum->key, NULL) = *sum;
+        stack_use(sum->key.stack);
+    }
+    return copy;
+}
+
+double sums_total(const struct table *sums, enum column column) {
+    double total = 0;
+    TABLE_FOR_EACH(const struct sum, sum, sums)
+        total += sum->values[column];
+    return total;
+}
+
+void sums_clear(struct table *sums) {
+    TABLE_FOR_EACH(const struct sum, sum, sums)
+        stack_release(sum->key.stack);
+    table_clear(sums);
+}
+
+const char *thread_name_intern(const char name[THREAD_NAME_SIZE]) {
+    static struct table names = {THREAD_NAME_SIZE, THREAD_NAME_SIZE, NULL};
+    static const char *last;
+    if (last && !memcmp(last, name, THREAD_NAME_SIZE))
+        return last;
+    char key[THREAD_NAME_SIZE] = {0};
+    memcpy(key, name, strnlen(name, THREAD_NAME_SIZE - 1));
+    if (!*key)
+        return NULL;
+    if (table_count(&names) >= MOST_THREAD_NAMES && !table_find(&names, key))
+        return "[other]";
+    return last = table_add(&names, key, NULL);
+}

@@ -1,0 +1,38 @@
+/* Values added up by stack and labels: the body of a profile. */
+#pragma once
+
+#include "preload/collector/stack.h"
+#include "preload/collector/table.h"
+#include "preload/control/kinds.h"
+
+struct sample_key {
+    struct stack *stack;
+    const char *thread_name; /* From thread_name_intern, or NULL. */
+    place lock;              /* 0 if none. */
+    uint64_t tid;            /* 0 if none. */
+};
+
+struct sum {
+    struct sample_key key; /* Holds a use of its stack. */
+    double values[MOST_SAMPLE_TYPES];
+};
+
+/* Every source records a count and an amount: nanoseconds or bytes. A heap profile has two pairs. */
+enum column { COLUMN_COUNT, COLUMN_AMOUNT, COLUMN_LIVE_COUNT, COLUMN_LIVE_AMOUNT };
+
+#define NO_SUMS TABLE_OF(struct sum, key)
+
+static inline struct sample_key stand_in_key(enum stand_in stand_in) {
+    return (struct sample_key){.stack = stack_stand_in(stand_in)};
+}
+
+/* Adds to `column` and the one after it. Past MOST_SUMS keys, new ones add to [lost]. */
+void sums_add(struct table *sums, struct sample_key key, enum column column, double count,
+              double amount);
+
+struct table sums_copy(const struct table *sums);
+double sums_total(const struct table *sums, enum column column);
+void sums_clear(struct table *sums);
+
+/* Lasts for ever. `name` need not end in a NUL. */
+const char *thread_name_intern(const char name[THREAD_NAME_SIZE]);

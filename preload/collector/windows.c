@@ -1,0 +1,151 @@
+#include "preload/collector/windows.h"
+
+#include "preload/collector/loop.h"
+#include "preload/collector/run.h"
+#include "preload/collector/sampling_plan.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct window *windows;
+
+static void add_tally(struct window *window, struct host *host, int64_t cpu_ns) {
+    if (window->only_pid && window->only_pid != host->pid)
+        return;
+    unsigned sources = 0;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        sources |= kinds_need(window->kinds, source) << source;
+    struct tally *tally = tally_create(window, sources, run.settings.cpu_hz ? cpu_ns : -1);
+    contention_report_open(&host->contention, tally->began_ns, tally_exclude_waiting, tally);
+    tally->next = host->totals->next;
+    host->totals->next = tally;
+}
+
+struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, struct batch *fetch,
+                           pid_t only_pid) {
+    static uint64_t unnamed_count;
+    struct window **link = &windows;
+    while (*link)
+        link = &(*link)->next;
+    struct window *window = *link = XNEW(struct window);
+    *window = (struct window){.number = batch_next_number(),
+                              .kinds = kinds,
+                              .opened_ns = now_ns(),
+                              .closes_ns = closes_ns,
+                              .fetch = fetch,
+                              .only_pid = only_pid};
+    snprintf(window->name, sizeof window->name, "%s", name);
+    if (*name || fetch)
+        snprintf(window->file_name, sizeof window->file_name, "%s", name);
+    else
+        snprintf(window->file_name, sizeof window->file_name, "%" PRIu64, ++unnamed_count);
+
+    sampling_plan_start_counting(kinds);
+    FOR_EACH_HOST(host)
+        if (host->stage != HOST_FINISHED)
+            add_tally(window, host, host->stage == HOST_EXPECTED ? 0 : host_cpu_ns(host));
+    return window;
+}
+
+void windows_add_host(struct host *host, int64_t cpu_ns) {
+    for (struct window *window = windows; window; window = window->next)
+        add_tally(window, host, cpu_ns);
+}
+
+static struct tally **tally_link(const struct window *window, const struct host *host) {
+    for (struct tally *tally = host->totals; tally && tally->next; tally = tally->next)
+        if (tally->next->window == window)
+            return &tally->next;
+    return NULL;
+}
+
+struct tally *window_tally(const struct window *window, const struct host *host) {
+    struct tally **link = tally_link(window, host);
+    return link ? *link : NULL;
+}
+
+static void close_tally(const struct window *window, struct host *host, struct batch *batch) {
+    struct tally **link = tally_link(window, host);
+    if (!link)
+        return;
+    struct tally *tally = *link;
+    if (host_is_profiled(host)) {
+        contention_report_open(&host->contention, now_ns(), tally_add_waiting, tally);
+        batch_add_host(batch, host, tally, window->kinds);
+    }
+    *link = tally->next;
+    tally_destroy(tally);
+}
+
+static struct batch *batch_for(const struct window *window, struct caller *caller) {
+    struct batch *batch = batch_create(window->file_name, window->number, window->kinds);
+    batch->interval = window->interval;
+    batch->keep = run.settings.keep;
+    batch->caller = caller;
+    return batch;
+}
+
+void window_close(struct window *window, struct caller *caller) {
+    struct batch *batch = window->fetch ? window->fetch : batch_for(window, caller);
+    FOR_EACH_HOST(host)
+        close_tally(window, host, batch);
+    writer_submit(batch);
+    struct window **link = &windows;
+    while (*link != window)
+        link = &(*link)->next;
+    *link = window->next;
+    free(window);
+}
+
+void windows_end_host(struct host *host, bool is_last_host) {
+    for (struct window *window = windows; window; window = window->next) {
+        if (window->fetch) {
+            close_tally(window, host, window->fetch);
+            continue;
+        }
+        struct batch *batch = batch_for(window, host->is_first ? &log_caller : NULL);
+        batch->awaited_by = host;
+        batch->is_last = is_last_host;
+        /* Its window is still open, so the one that it would push out stays for now. */
+        if (!is_last_host)
+            batch->keep = 0;
+        close_tally(window, host, batch);
+        writer_submit(batch);
+    }
+    if (host->is_first) { /* It also waits for the windows that closed just before. */
+        struct batch *barrier = batch_create("", 0, 0);
+        barrier->awaited_by = host;
+        barrier->is_last = is_last_host;
+        barrier->caller = &log_caller;
+        writer_submit(barrier);
+    }
+}
+
+struct window *window_find(const char *name) {
+    struct window *window = windows;
+    while (window && (window->fetch || strcmp(window->name, name) != 0))
+        window = window->next;
+    return window;
+}
+
+size_t windows_count(void) {
+    size_t count = 0;
+    for (const struct window *window = windows; window; window = window->next)
+        count++;
+    return count;
+}
+
+bool windows_need(enum source source) {
+    const struct window *window = windows;
+    while (window && !kinds_need(window->kinds, source))
+        window = window->next;
+    return window != NULL;
+}
+
+void windows_forget_cpu_clocks(void) {
+    FOR_EACH_HOST(host)
+        for (struct tally *tally = host->totals; tally; tally = tally->next)
+            tally->began_cpu_ns = -1;
+}

@@ -1,0 +1,219 @@
+#include "preload/collector/writer.h"
+
+#include "preload/collector/delivery.h"
+#include "preload/collector/loop.h"
+#include "preload/collector/output_folder.h"
+#include "preload/collector/profile_builder.h"
+#include "preload/collector/run.h"
+#include "proto/pprof_writer.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+/* Using the CPU counts as progress for this long on one profile. A damaged binary could keep the
+ * symbolizer busy for ever. */
+#define LONGEST_PROFILE_NS (30 * SECOND_NS)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static struct batch *oldest, *newest; /* Those before `undone` are done. */
+static struct batch *undone;
+static clockid_t writer_clock;
+static _Atomic int64_t profile_began_ns;
+
+static uint64_t last_number;
+
+uint64_t batch_next_number(void) {
+    return ++last_number;
+}
+
+bool batch_was_ever_numbered(void) {
+    return last_number != 0;
+}
+
+struct batch *batch_create(const char *name, uint64_t number, kind_set kinds) {
+    struct batch *batch = XCNEW(struct batch);
+    snprintf(batch->name, sizeof batch->name, "%s", name);
+    batch->number = number;
+    batch->kinds = kinds;
+    batch->snapshots_end = &batch->snapshots;
+    return batch;
+}
+
+/* Most programs never wait for a mutex, so advice on the other kinds is logged only for those who
+ * picked them. It is in the profile either way. */
+static void pass_on_advice(struct batch *batch, const struct snapshot *snapshot) {
+    bool was_picked = !kinds_have(batch->kinds, KIND_CPU) || snapshot->kind == KIND_CPU;
+    if (snapshot->advice && was_picked)
+        reply_say(&batch->reply, "%s", snapshot->advice);
+}
+
+void batch_add_host(struct batch *batch, const struct host *host, const struct tally *tally,
+                    kind_set kinds) {
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!kinds_have(kinds, kind))
+            continue;
+        struct snapshot *snapshot = snapshot_take(host, tally, kind);
+        if (snapshot->is_empty && !host->is_first && !batch->is_fetch) {
+            snapshot_destroy(snapshot);
+            continue;
+        }
+        if (!batch->is_fetch)
+            snapshot_comment(snapshot, "window: %s of run %016" PRIx64 ", number %" PRIu64,
+                             batch->name, run.address.run_id, batch->number);
+        *batch->snapshots_end = snapshot;
+        batch->snapshots_end = &snapshot->next;
+    }
+}
+
+/* From `first` up to `end`. */
+static uint8_t *encode(enum kind kind, const struct snapshot *first, const struct snapshot *end,
+                       size_t *size) {
+    struct profile *profile = profile_for_kind(kind);
+    for (const struct snapshot *snapshot = first; snapshot != end; snapshot = snapshot->next) {
+        profile_began_ns = now_ns();
+        profile_add_snapshot(profile, snapshot);
+    }
+    uint8_t *bytes = pprof_encode(profile, size);
+    profile_destroy(profile);
+    return bytes;
+}
+
+static void write_files(struct batch *batch) {
+    for (const struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
+        char program[FILE_NAME_PART_SIZE];
+        text_to_file_name_part(program, snapshot->image->program);
+        size_t size;
+        uint8_t *bytes = encode(snapshot->kind, snapshot, snapshot->next, &size);
+        delivery_add(xasprintf("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
+                     batch->interval, bytes, size);
+    }
+    batch->file_count = delivery_flush(&batch->reply, batch->is_last);
+    if (batch->keep && batch->interval > batch->keep && batch->file_count)
+        delivery_delete_intervals_before(batch->interval - batch->keep + 1);
+}
+
+/* A shell or a launcher has few samples of its own, and that is as it should be. */
+static void mention_the_rest(struct batch *batch) {
+    static size_t unmentioned_files;
+    if (!batch->caller) {
+        unmentioned_files += batch->interval ? 0 : batch->file_count;
+        return;
+    }
+    bool has_one_host = !unmentioned_files;
+    for (const struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next)
+        has_one_host &= snapshot->pid == batch->snapshots->pid;
+    for (const struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next)
+        if (has_one_host)
+            pass_on_advice(batch, snapshot);
+    if (unmentioned_files)
+        reply_say(&batch->reply, "processes that ended earlier have %zu file%s in %s",
+                  unmentioned_files, unmentioned_files == 1 ? "" : "s", output_folder_path());
+    else if (!batch->snapshots && !batch->awaited_by && !batch->is_last)
+        reply_say(&batch->reply, "no process recorded anything in %s, so no file was written; "
+                                 "record for longer, or under load",
+                  batch->name);
+    unmentioned_files = 0;
+}
+
+static void carry_out(struct batch *batch) {
+    profile_began_ns = now_ns();
+    if (batch->to_prepare) {
+        object_prepare(batch->to_prepare->object, batch->with_lines);
+    } else if (batch->is_fetch) {
+        batch->reply.data =
+            encode(__builtin_ctz(batch->kinds), batch->snapshots, NULL, &batch->reply.data_size);
+        if (batch->snapshots && !batch->snapshots->next)
+            pass_on_advice(batch, batch->snapshots);
+    } else {
+        write_files(batch);
+        mention_the_rest(batch);
+    }
+}
+
+static void *work(void *unused) {
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        while (!undone)
+            pthread_cond_wait(&has_work, &lock);
+        struct batch *batch = undone;
+        pthread_mutex_unlock(&lock);
+        carry_out(batch);
+        pthread_mutex_lock(&lock);
+        undone = batch->next;
+        loop_wake();
+    }
+    return NULL;
+}
+
+bool writer_start(void) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, work, NULL) == 0 &&
+           pthread_getcpuclockid(thread, &writer_clock) == 0;
+}
+
+void writer_submit(struct batch *batch) {
+    if (batch->awaited_by)
+        batch->awaited_by->unwritten_batches++;
+    pthread_mutex_lock(&lock);
+    *(oldest ? &newest->next : &oldest) = batch;
+    newest = batch;
+    if (!undone)
+        undone = batch;
+    pthread_cond_signal(&has_work);
+    pthread_mutex_unlock(&lock);
+}
+
+static void finish(struct batch *batch) {
+    if (batch->caller)
+        caller_answer(batch->caller, &batch->reply);
+    reply_clear(&batch->reply);
+    if (batch->awaited_by)
+        batch->awaited_by->unwritten_batches--;
+    if (batch->to_prepare)
+        binary_release(batch->to_prepare);
+    for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
+        batch->snapshots = snapshot->next;
+        snapshot_destroy(snapshot);
+    }
+    free(batch);
+}
+
+void writer_collect(void) {
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        struct batch *batch = oldest == undone ? NULL : oldest;
+        if (batch)
+            oldest = batch->next;
+        pthread_mutex_unlock(&lock);
+        if (!batch)
+            return;
+        finish(batch);
+    }
+}
+
+void writer_prepare_symbols(void) {
+    struct binary *binary = writer_is_idle() && run.settings.symbols != SYMBOLS_NONE
+                                ? binary_take_unprepared()
+                                : NULL;
+    if (!binary)
+        return;
+    struct batch *batch = batch_create("", 0, 0);
+    batch->to_prepare = binary;
+    batch->with_lines = run.settings.symbols == SYMBOLS_FULL;
+    writer_submit(batch);
+}
+
+bool writer_is_idle(void) {
+    return !oldest;
+}
+
+bool writer_has_progressed(void) {
+    static int64_t last_cpu_ns;
+    int64_t before_ns = last_cpu_ns;
+    last_cpu_ns = clock_ns(writer_clock);
+    return writer_is_idle() ||
+           (last_cpu_ns != before_ns && now_ns() - profile_began_ns < LONGEST_PROFILE_NS);
+}

@@ -1,0 +1,107 @@
+#include "preload/recorder/collector_launch.h"
+
+#include "preload/control/settings.h"
+#include "preload/recorder/kernel.h"
+#include "preload/recorder/memory_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The executable, which the build wraps in an assembly file. */
+extern INTERNAL const char collector_image[], collector_image_end[];
+
+enum { MOST_VARIABLES = 128, STACK_BYTES = 16384 };
+
+struct launch {
+    int image;
+    char *arguments[3], *environment[MOST_VARIABLES + 2];
+    bool keeps_parent;
+    int error;
+    _Alignas(16) char parent_stack[STACK_BYTES], collector_stack[STACK_BYTES];
+};
+
+static int become_collector(void *argument) {
+    struct launch *launch = argument;
+    launch->error = (int)-kernel_call(SYS_execveat, launch->image, (long)"",
+                                      (long)launch->arguments, (long)launch->environment,
+                                      AT_EMPTY_PATH);
+    return 1;
+}
+
+/* Orphans go to PID 1 or a subreaper. Where that is the host, this process stays as the collector's
+ * parent. It has no exit signal and never calls exec, so the host's wait() does not see it. */
+static int be_parent_in_between(void *argument) {
+    struct launch *launch = argument;
+    kernel_call(SYS_setsid, 0);
+    int collector = clone(become_collector, launch->collector_stack + STACK_BYTES,
+                          CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    if (collector < 0) {
+        launch->error = errno;
+    } else if (launch->keeps_parent) {
+        kernel_call(SYS_prctl, PR_SET_NAME, (long)"libprof-parent");
+        kernel_call(SYS_chdir, (long)"/");
+        closefrom(0);
+        kernel_call(SYS_wait4, collector);
+    }
+    return 0;
+}
+
+static bool adopts_orphans(void) {
+    int is_subreaper = 0;
+    kernel_call(SYS_prctl, PR_GET_CHILD_SUBREAPER, (long)&is_subreaper);
+    return is_subreaper || getpid() == 1;
+}
+
+static bool collector_needs(const char *entry) {
+    return settings_claim(entry) || !strncmp(entry, "TMPDIR=", strlen("TMPDIR=")) ||
+           !strncmp(entry, "XDG_RUNTIME_DIR=", strlen("XDG_RUNTIME_DIR="));
+}
+
+static void run_launch(struct launch *launch) {
+    /* The children share this memory, so none of the host's handlers may run in them. */
+    uint64_t every_signal = ~UINT64_C(0), mask;
+    change_signal_mask(SIG_SETMASK, &every_signal, &mask);
+    launch->keeps_parent = adopts_orphans();
+    int parent = clone(be_parent_in_between, launch->parent_stack + STACK_BYTES,
+                       launch->keeps_parent ? 0 : CLONE_VM | CLONE_VFORK, launch);
+    if (parent < 0)
+        launch->error = errno;
+    else if (!launch->keeps_parent)
+        kernel_call(SYS_wait4, parent, 0, __WCLONE);
+    change_signal_mask(SIG_SETMASK, &mask, NULL);
+}
+
+bool collector_launch(int listener, char *const *environment, char *tree_entry) {
+    struct launch *launch = map_memory(sizeof *launch);
+    if (!launch) {
+        errno = ENOMEM;
+        return false;
+    }
+    char listener_text[16];
+    snprintf(listener_text, sizeof listener_text, "%d", listener);
+    launch->arguments[0] = "libprof-collector";
+    launch->arguments[1] = listener_text;
+    launch->environment[0] = tree_entry;
+    for (size_t count = 1; *environment && count <= MOST_VARIABLES; environment++)
+        if (collector_needs(*environment))
+            launch->environment[count++] = *environment;
+
+    launch->image = memory_file_create("libprof-collector", collector_image,
+                                       collector_image_end - collector_image);
+    int error = errno;
+    if (launch->image >= 0) {
+        run_launch(launch);
+        close(launch->image);
+        error = launch->error;
+    }
+    unmap_memory(launch, sizeof *launch);
+    errno = error;
+    return !error;
+}

@@ -1,0 +1,16 @@
+/* Spellings that all code in a host shares. Usable anywhere. */
+#pragma once
+
+/* The other models of thread-local storage may call malloc on first use. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* On a declaration: reach the variable directly, not through the GOT. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Keeps a slow path's frame out of the fast path that jumps to it. */
+#define SLOW_PATH __attribute__((noinline))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))

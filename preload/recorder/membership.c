@@ -1,0 +1,179 @@
+#include "preload/recorder/membership.h"
+
+#include "preload/control/quantity.h"
+#include "preload/recorder/kernel.h"
+#include "preload/recorder/memory_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define EXIT_PATIENCE_NS (2 * SECOND_NS)
+#define EXIT_CHECK_NS (20 * MILLISECOND_NS)
+
+static struct controls no_controls;
+struct controls *controls = &no_controls;
+
+static struct channel_header *header;
+static struct slot *own_slot; /* A child maps its own slot at the same address. */
+static size_t slot_count;
+static long own_pid;
+
+/* On a page that every kind of fork clears, so that no child writes to its parent's ring. */
+static atomic_bool never_a_member;
+static atomic_bool *is_member = &never_a_member;
+
+struct slot *membership_slot(void) {
+    return atomic_load_explicit(is_member, memory_order_relaxed) ? own_slot : NULL;
+}
+
+struct channel_header *membership_header(void) {
+    return header;
+}
+
+bool membership_is_borrowed(void) {
+    long pid = kernel_call(SYS_getpid, 0);
+    return membership_slot() && pid > 0 && pid != own_pid;
+}
+
+void membership_ring_doorbell(void) {
+    if (!atomic_exchange(&header->doorbell, 1))
+        futex_wake(&header->doorbell);
+}
+
+void membership_report(enum handicap handicap) {
+    if (membership_slot())
+        atomic_fetch_or(&own_slot->handicaps, handicap);
+}
+
+void membership_stop_recording(void) {
+    controls = &no_controls;
+    *is_member = false;
+}
+
+static bool map_channel(int fd) {
+    atomic_bool *flag = map_memory(PAGE_BYTES);
+    if (!flag || madvise(flag, PAGE_BYTES, MADV_WIPEONFORK))
+        return false;
+    is_member = flag;
+    char *memory = mmap(NULL, slot_offset(1), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    madvise(memory, slot_offset(1), MADV_DONTDUMP);
+    header = (struct channel_header *)memory;
+    own_slot = (struct slot *)(memory + slot_offset(0));
+    return true;
+}
+
+static void introduce(bool ids_are_foreign, uint64_t start_cpu_ns) {
+    own_pid = kernel_call(SYS_getpid, 0);
+    own_slot->pid = own_pid > 0 ? own_pid : 0;
+    own_slot->ids_are_foreign = ids_are_foreign || own_pid <= 0;
+    own_slot->start_cpu_ns = start_cpu_ns;
+    own_slot->phase = SLOT_RUNNING;
+}
+
+int membership_create(void) {
+    uint64_t room = memory_file_size_limit();
+    slot_count = room < slot_offset(1) ? 1 : (room - slot_offset(0)) / sizeof(struct slot);
+    slot_count = slot_count < MOST_SLOTS ? slot_count : MOST_SLOTS;
+    int fd = memory_file_create("libprof-channel", NULL, slot_offset(slot_count));
+    if (fd < 0)
+        return -1;
+    /* The seals keep SIGBUS from the collector. The lock lasts as long as any mapping does. */
+    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ||
+        flock(fd, LOCK_EX | LOCK_NB) || !map_channel(fd)) {
+        close(fd);
+        return -1;
+    }
+    header->claims[0] = CLAIM_TAKEN;
+    introduce(false, cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    return fd;
+}
+
+void membership_begin(bool records) {
+    if (records)
+        controls = &header->controls;
+    *is_member = true;
+}
+
+void membership_abandon(void) {
+    membership_stop_recording();
+    if (header)
+        unmap_memory(header, slot_offset(1));
+    header = NULL;
+}
+
+struct slot_claim membership_claim_slot(void) {
+    uint32_t claim = atomic_fetch_add(&header->last_claim, 2) | UINT32_C(1) << 31;
+    for (uint32_t index = 1; index < slot_count; index++) {
+        uint32_t expected = CLAIM_FREE;
+        if (atomic_load_explicit(&header->claims[index], memory_order_relaxed) == CLAIM_FREE &&
+            atomic_compare_exchange_strong(&header->claims[index], &expected, claim))
+            return (struct slot_claim){index, claim};
+    }
+    header->forks_refused++;
+    return (struct slot_claim){0};
+}
+
+void membership_return_claim(struct slot_claim claim) {
+    header->forks_refused++;
+    header->claims[claim.index] = CLAIM_FREE;
+}
+
+/* With an old size of 0, mremap maps more of the same file: no descriptor is needed. */
+static bool map_slot(size_t index) {
+    size_t offset = slot_offset(index), size = sizeof(struct slot);
+    long wide = kernel_call(SYS_mremap, (long)header, 0, offset + size, MREMAP_MAYMOVE);
+    if (wide < 0)
+        return false;
+    bool moved = kernel_call(SYS_mremap, wide + offset, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                             (long)own_slot) > 0;
+    unmap_memory((void *)wide, moved ? offset : offset + size);
+    return moved;
+}
+
+bool membership_move_to(struct slot_claim claim) {
+    /* A parent outside this process's PID namespace shows as 0. */
+    bool ids_are_foreign = own_slot->ids_are_foreign || kernel_call(SYS_getppid, 0) == 0;
+    if (!map_slot(claim.index) ||
+        !atomic_compare_exchange_strong(&header->claims[claim.index], &claim.claim,
+                                        claim.claim | CLAIM_TAKEN))
+        return false;
+    introduce(ids_are_foreign, 0);
+    *is_member = true;
+    membership_ring_doorbell();
+    return true;
+}
+
+static bool wait_for_files(void) {
+    uint32_t progress = header->progress;
+    uint64_t deadline_ns = monotonic_ns() + EXIT_PATIENCE_NS;
+    while (!own_slot->files_written) {
+        uint64_t now_ns = monotonic_ns();
+        if (progress != header->progress) {
+            progress = header->progress;
+            deadline_ns = now_ns + EXIT_PATIENCE_NS;
+        }
+        uint32_t collector_pid = header->collector_pid;
+        if (now_ns > deadline_ns ||
+            (collector_pid && kernel_call(SYS_kill, collector_pid, 0) == -ESRCH))
+            return own_slot->files_written;
+        futex_wait(&own_slot->files_written, 0, EXIT_CHECK_NS);
+    }
+    return true;
+}
+
+bool membership_exit(bool waits) {
+    if (!header || !own_pid || kernel_call(SYS_getpid, 0) != own_pid)
+        return true;
+    /* A second thread that exits must not cut the first one's wait short. */
+    if (atomic_exchange(is_member, false)) {
+        own_slot->exit_cpu_ns = cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        own_slot->phase = SLOT_EXITING;
+        membership_ring_doorbell();
+    }
+    return !waits || own_slot->phase != SLOT_EXITING || wait_for_files();
+}

@@ -1,0 +1,23 @@
+/* Tells the collector which executable and libraries lie where.
+ *
+ * Libraries loaded later are reported when a stack first passes through them, so dlopen needs no
+ * hook. Lock-free; may be called anywhere, signal handlers included, unless a function says so. */
+#pragma once
+
+#include <dlfcn.h>
+#include <stdbool.h>
+
+/* Start-up only. */
+void modules_report_all(void);
+
+/* Does nothing for a module that was reported already. False if the ring had no room. */
+bool modules_report(const struct dl_find_object *module);
+
+/* Around dlclose. */
+void modules_before_unload(void);
+void modules_after_unload(void);
+
+/* Before a walk: while any dlclose is under way, its addresses may already have a new owner. */
+void modules_check_unloads(void);
+
+void modules_forget_parent(void);

@@ -1,0 +1,105 @@
+#include "preload/recorder/stacks.h"
+
+#include "preload/control/settings.h"
+#include "preload/recorder/emit.h"
+#include "preload/recorder/kernel.h"
+#include "preload/recorder/membership.h"
+#include "preload/recorder/modules.h"
+#include "preload/recorder/workspace.h"
+
+#include <signal.h>
+
+_Static_assert(sizeof(struct sample_record) / sizeof(uint64_t) + MOST_FRAMES <=
+                   RING_LONGEST_RECORD_WORDS,
+               "the deepest sample fits in a record");
+
+extern INTERNAL const char __ehdr_start[], __etext[];
+
+static struct unwinder unwinder;
+static struct address_range libunwind_code;
+static bool forked_during_step;
+
+static bool enter_libunwind(uint64_t *saved_mask) {
+    uint64_t every_signal = ~UINT64_C(0);
+    if (!change_signal_mask(SIG_SETMASK, &every_signal, saved_mask))
+        return false;
+    this_thread.in_libunwind = true;
+    return true;
+}
+
+static void leave_libunwind(const uint64_t *saved_mask) {
+    this_thread.in_libunwind = false;
+    change_signal_mask(SIG_SETMASK, saved_mask, NULL);
+}
+
+static void yield(void) {
+    kernel_call(SYS_sched_yield, 0);
+}
+
+void stacks_start(void) {
+    static const struct unwinder_hooks hooks = {address_is_readable, modules_report, enter_libunwind,
+                                                leave_libunwind, yield};
+    unwinder.hooks = &hooks;
+    unwinder.hidden = (struct address_range){(uint64_t)__ehdr_start, __etext - __ehdr_start};
+}
+
+bool stacks_load_libunwind(void) {
+    this_thread.in_libunwind = true;
+    bool loaded = dwarf_stepper_load(&unwinder.stepper);
+    this_thread.in_libunwind = false;
+    struct dl_find_object library;
+    if (loaded && _dl_find_object((void *)unwinder.stepper.step, &library) == 0) {
+        libunwind_code.start = (uint64_t)library.dlfo_map_start;
+        libunwind_code.size = (uint64_t)library.dlfo_map_end - libunwind_code.start;
+    }
+    unwinder.mode = loaded ? UNWIND_BY_DWARF : UNWIND_BY_FRAME_POINTER;
+    return loaded;
+}
+
+bool stacks_emit(const struct sample *sample) {
+    struct workspace *workspace = membership_slot() ? workspace_take() : NULL;
+    if (!workspace)
+        return false;
+    modules_check_unloads();
+    struct sample_record *record = (struct sample_record *)workspace->record;
+    struct walk *walk = &workspace->walk;
+    if (sample->context)
+        registers_from_signal(&walk->registers, sample->context);
+    else
+        registers_capture(&walk->registers);
+    uint32_t max_depth = atomic_load_explicit(&controls->max_depth, memory_order_relaxed);
+    walk->stack = this_thread.stack;
+    walk->frames = record->frames;
+    walk->most_frames = max_depth < MOST_FRAMES ? max_depth : MOST_FRAMES;
+    unwinder_walk(&unwinder, walk);
+
+    record->event =
+        thread_event(sample->address, sample->flags | (walk->reached_root ? 0 : EVENT_TRUNCATED));
+    memcpy(record->thread_name, thread_name(), THREAD_NAME_SIZE);
+    record->amount = sample->amount;
+    record->heap_rate = sample->heap_rate;
+    bool emitted = emit(sample->type, record, sizeof *record + walk->frame_count * sizeof(uint64_t),
+                        sample->patience_ns);
+    workspace_return(workspace);
+    return emitted;
+}
+
+void stacks_forget_code(uint64_t start, uint64_t end) {
+    rule_cache_drop(&unwinder.rules, start, end);
+}
+
+void stacks_forget_parent(void) {
+    if (unwinder.stepper_taken) {
+        forked_during_step = true;
+        unwinder.stepper_taken = false;
+    }
+    workspace_forget_parent();
+}
+
+bool stacks_is_libunwind_code(const void *address) {
+    return range_holds(libunwind_code, (uint64_t)address);
+}
+
+bool stacks_libunwind_lock_is_orphaned(void) {
+    return forked_during_step;
+}

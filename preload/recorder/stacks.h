@@ -1,0 +1,31 @@
+/* This process's unwinder, and samples that carry a stack.
+ * May be called anywhere, signal handlers included, unless a function says otherwise. */
+#pragma once
+
+#include "preload/recorder/thread.h"
+
+#include <pthread.h>
+#include <ucontext.h>
+
+struct sample {
+    enum record_type type;
+    uint64_t address, amount, heap_rate;
+    uint32_t flags;
+    uint64_t patience_ns;      /* As for emit. */
+    const ucontext_t *context; /* Where a signal interrupted; NULL for the hook's caller. */
+};
+
+/* False if the sample was lost. */
+bool stacks_emit(const struct sample *sample);
+
+/* Start-up only: the first step and the second. */
+void stacks_start(void);
+bool stacks_load_libunwind(void);
+
+void stacks_forget_code(uint64_t start, uint64_t end);
+void stacks_forget_parent(void);
+
+bool stacks_is_libunwind_code(const void *address);
+
+/* Whether a mutex that libunwind finds locked was left so by a thread that did not survive fork. */
+bool stacks_libunwind_lock_is_orphaned(void);

@@ -1,0 +1,22 @@
+/* Gives each thread its timer when it starts, and takes it back however the thread ends.
+ * Called at start-up, in a forked child, and from the hooks that create threads. */
+#pragma once
+
+#include <pthread.h>
+
+/* For the main thread. */
+void thread_life_start(void);
+void thread_life_resume_in_child(void);
+
+struct thread_launch;
+
+/* What a new thread needs in order to run `routine(argument)`; NULL if it is to run unprofiled.
+ * `attributes` may be NULL. */
+struct thread_launch *thread_launch_prepare(void *(*routine)(void *), void *argument,
+                                            const pthread_attr_t *attributes);
+
+/* The new thread's start routine. Its argument is the launch. */
+void *thread_launch_run(void *launch);
+
+/* If the thread could not be created. */
+void thread_launch_cancel(struct thread_launch *launch);

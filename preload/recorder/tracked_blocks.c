@@ -1,0 +1,82 @@
+#include "preload/recorder/tracked_blocks.h"
+
+#include "preload/recorder/kernel.h"
+
+/* A table cannot be rehashed without a lock. Instead a block goes to the first of several tables,
+ * each eight times the last, that has room in its bucket. The last holds 134 million. */
+enum { WAYS = 8, FIRST_LEVEL_BITS = 9, LEVEL_GROWTH_BITS = 3, LEVEL_COUNT = 6 };
+
+struct bucket {
+    _Alignas(WAYS * sizeof(void *)) const void *_Atomic blocks[WAYS];
+};
+
+_Atomic uint8_t block_filter[BLOCK_FILTER_SIZE];
+
+static struct bucket first_level[1 << FIRST_LEVEL_BITS];
+static struct bucket *_Atomic levels[LEVEL_COUNT] = {first_level};
+
+static int bucket_bits(int level) {
+    return FIRST_LEVEL_BITS + level * LEVEL_GROWTH_BITS;
+}
+
+static struct bucket *bucket_of(const void *block, int level) {
+    struct bucket *buckets = atomic_load_explicit(&levels[level], memory_order_acquire);
+    uint64_t hash = (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15);
+    return buckets ? &buckets[hash >> (64 - bucket_bits(level))] : NULL;
+}
+
+static bool add_level(int level) {
+    size_t size = sizeof(struct bucket) << bucket_bits(level);
+    struct bucket *buckets = map_memory(size), *none = NULL;
+    if (buckets && !atomic_compare_exchange_strong(&levels[level], &none, buckets))
+        unmap_memory(buckets, size);
+    return buckets;
+}
+
+/* A count that reaches its limit stays there, since it no longer says when it would be 0. */
+static void adjust_filter(const void *block, int change) {
+    _Atomic uint8_t *entry = block_filter_entry(block);
+    uint8_t count = atomic_load_explicit(entry, memory_order_relaxed);
+    while (count != UINT8_MAX &&
+           !atomic_compare_exchange_weak_explicit(entry, &count, count + change,
+                                                  memory_order_relaxed, memory_order_relaxed))
+        continue;
+}
+
+static const void *_Atomic *find(const void *block) {
+    struct bucket *bucket;
+    for (int level = 0; level < LEVEL_COUNT && (bucket = bucket_of(block, level)); level++)
+        for (int way = 0; way < WAYS; way++)
+            if (atomic_load_explicit(&bucket->blocks[way], memory_order_relaxed) == block)
+                return &bucket->blocks[way];
+    return NULL;
+}
+
+/* Relaxed order is enough: whoever frees a block got it, in order, from whoever allocated it. */
+bool tracked_blocks_add(const void *block) {
+    if (block_may_be_tracked(block) && find(block)) /* It was freed by a call that has no hook. */
+        return true;
+    for (int level = 0; level < LEVEL_COUNT; level++) {
+        if (!bucket_of(block, level) && !add_level(level))
+            return false;
+        struct bucket *bucket = bucket_of(block, level);
+        for (int way = 0; way < WAYS; way++) {
+            const void *empty = NULL;
+            if (atomic_load_explicit(&bucket->blocks[way], memory_order_relaxed) ||
+                !atomic_compare_exchange_strong(&bucket->blocks[way], &empty, block))
+                continue;
+            adjust_filter(block, 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tracked_blocks_remove(const void *block) {
+    const void *_Atomic *place = block ? find(block) : NULL;
+    if (!place)
+        return false;
+    atomic_store_explicit(place, NULL, memory_order_relaxed);
+    adjust_filter(block, -1);
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Joins the tree that the environment names, or begins a new one, and passes it on.
+ * Start-up only, unless a function says otherwise. */
+#pragma once
+
+#include "preload/control/settings.h"
+
+enum tree_role {
+    TREE_OUTSIDER, /* Nothing is recorded. If that is a fault, the user has been told. */
+    TREE_DESCENDANT,
+    TREE_FIRST_HOST, /* Also an image that the first host has exec'd. */
+};
+
+enum tree_role tree_join(const struct settings *settings, const char *program, char **arguments,
+                         char **environment);
+
+/* If this process began the tree, adds its address to `environ`, and returns a copy of `arguments`
+ * that is followed by the new environment, for runtimes that look for it there. */
+char **tree_pass_on(int argument_count, char **arguments);
+
+/* May be called anywhere. */
+void tree_close_to_executed_images(void);

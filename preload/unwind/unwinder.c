@@ -1,0 +1,240 @@
+#include "preload/unwind/unwinder.h"
+
+#include <stddef.h>
+
+enum { SPINS_BEFORE_YIELD = 400, MOST_YIELDS = 50, MOST_HIDDEN_FRAMES = 64 };
+
+/* Where a walk stands. Cached rules keep only these three registers up to date; walk.registers
+ * stays behind at the last frame for which all were known, `steps_since_anchor` frames ago. */
+struct cursor {
+    struct unwinder *unwinder;
+    struct walk *walk;
+    struct memory_reader memory;
+    uint64_t address, sp, fp;
+    bool interrupted;        /* The address is the next instruction, not a return address less 1. */
+    bool anchor_interrupted; /* The same for walk.registers. */
+    size_t steps_since_anchor;
+    unwind_rule learned;
+    bool stepped;
+};
+
+enum step { STEP_DONE, STEP_AT_ROOT, STEP_FAILED };
+
+static bool take_stepper(struct unwinder *unwinder) {
+    for (int attempt = 0; attempt < SPINS_BEFORE_YIELD + MOST_YIELDS; attempt++) {
+        if (!atomic_load_explicit(&unwinder->stepper_taken, memory_order_relaxed) &&
+            !atomic_exchange_explicit(&unwinder->stepper_taken, true, memory_order_acquire))
+            return true;
+        if (attempt < SPINS_BEFORE_YIELD)
+            cpu_pause();
+        else
+            unwinder->hooks->yield();
+    }
+    return false;
+}
+
+static void with_stepper(struct cursor *cursor, void (*work)(void *cursor)) {
+    struct unwinder *unwinder = cursor->unwinder;
+    uint64_t saved;
+    if (!unwinder->hooks->enter_libunwind(&saved))
+        return;
+    if (take_stepper(unwinder)) {
+        cpu_call_on_stack(work, cursor, unwinder->stepper_stack + sizeof unwinder->stepper_stack);
+        atomic_store_explicit(&unwinder->stepper_taken, false, memory_order_release);
+    }
+    unwinder->hooks->leave_libunwind(&saved);
+}
+
+static void learn_from_dwarf(void *argument) {
+    struct cursor *cursor = argument;
+    cursor->learned =
+        dwarf_stepper_learn(&cursor->unwinder->stepper, cursor->address, &cursor->memory);
+}
+
+static bool code_matches(struct cursor *cursor, bool (*test)(const uint8_t *code)) {
+    uint64_t next_instruction = cursor->address + !cursor->interrupted;
+    return memory_is_readable(&cursor->memory, next_instruction, CODE_PATTERN_BYTES) &&
+           test((const uint8_t *)next_instruction);
+}
+
+static __attribute__((noinline)) unwind_rule learn_rule(struct cursor *cursor) {
+    struct unwinder *unwinder = cursor->unwinder;
+    enum unwinder_mode mode = atomic_load_explicit(&unwinder->mode, memory_order_acquire);
+    struct dl_find_object module;
+    /* Generated code is never cached: nothing says when its memory is put to another use. */
+    bool in_module = _dl_find_object((void *)cursor->address, &module) == 0;
+    bool may_cache = in_module && unwinder->hooks->found_module(&module);
+
+    cursor->learned = RULE_UNKNOWN;
+    if (code_matches(cursor, code_returns_from_signal))
+        cursor->learned = RULE_SIGNAL;
+    else if (mode == UNWIND_TO_CALLER)
+        return range_holds(unwinder->hidden, cursor->address) ? RULE_NO_DATA : RULE_UNKNOWN;
+    else if (mode == UNWIND_BY_FRAME_POINTER || !in_module)
+        cursor->learned = RULE_NO_DATA;
+    else
+        with_stepper(cursor, learn_from_dwarf);
+    if (may_cache && cursor->learned != RULE_UNKNOWN)
+        rule_cache_store(&unwinder->rules, cursor->address, cursor->learned);
+    return cursor->learned;
+}
+
+static void move_to(struct cursor *cursor, const struct registers *registers, bool interrupted) {
+    cursor->address = registers->value[REGISTER_PC] - !interrupted;
+    cursor->sp = registers->value[REGISTER_SP];
+    cursor->fp = registers->value[REGISTER_FP];
+    cursor->interrupted = interrupted;
+}
+
+/* Starts afresh from walk.registers, perhaps on another stack. */
+static void drop_anchor(struct cursor *cursor, bool interrupted) {
+    move_to(cursor, &cursor->walk->registers, interrupted);
+    cursor->anchor_interrupted = interrupted;
+    cursor->steps_since_anchor = 0;
+    struct address_range stack = cursor->walk->stack;
+    uint64_t lowest = (cursor->sp - RED_ZONE_BYTES) / sizeof lowest * sizeof lowest;
+    uint64_t size = range_holds(stack, lowest) ? stack.start + stack.size - lowest : 0;
+    cursor->memory.safe = (struct address_range){lowest, size};
+}
+
+/* Most complex rules need only the stack and frame pointers. For the others, libunwind retraces the
+ * frames since the anchor to recover every register. */
+static void step_with_real_values(void *argument) {
+    struct cursor *cursor = argument;
+    const struct dwarf_stepper *stepper = &cursor->unwinder->stepper;
+    struct registers *registers = &cursor->walk->scratch;
+    *registers = (struct registers){.known = REGISTERS_OF_FRAME};
+    registers->value[REGISTER_PC] = cursor->address;
+    registers->value[REGISTER_SP] = cursor->sp;
+    registers->value[REGISTER_FP] = cursor->fp;
+    if ((cursor->stepped = dwarf_stepper_step(stepper, registers, &cursor->memory))) {
+        move_to(cursor, registers, false);
+        cursor->steps_since_anchor++;
+        return;
+    }
+    registers = &cursor->walk->registers;
+    for (size_t step = 0; step <= cursor->steps_since_anchor; step++) {
+        registers->value[REGISTER_PC] -= step || !cursor->anchor_interrupted;
+        if (!dwarf_stepper_step(stepper, registers, &cursor->memory))
+            return;
+    }
+    cursor->stepped = true;
+    drop_anchor(cursor, false);
+}
+
+static inline __attribute__((always_inline)) bool
+apply_rule(unwind_rule rule, struct memory_reader *memory, uint64_t *address, uint64_t *sp,
+           uint64_t *fp) {
+    uint64_t cfa = (rule_kind(rule) == RULE_FROM_SP ? *sp : *fp) + rule_cfa_offset(rule);
+    uint64_t return_address, saved_fp = *fp;
+    if (cfa <= *sp || !memory_read_word(memory, cfa - RETURN_ADDRESS_BELOW_CFA, &return_address) ||
+        (rule_fp_below_cfa(rule) &&
+         !memory_read_word(memory, cfa - rule_fp_below_cfa(rule), &saved_fp)))
+        return false;
+    *address = return_address - 1;
+    *sp = cfa;
+    *fp = saved_fp;
+    return true;
+}
+
+static enum step step_by_rule(struct cursor *cursor, unwind_rule rule) {
+    if (!apply_rule(rule, &cursor->memory, &cursor->address, &cursor->sp, &cursor->fp))
+        return STEP_FAILED;
+    cursor->interrupted = false;
+    cursor->steps_since_anchor++;
+    return STEP_DONE;
+}
+
+static enum step step_without_data(struct cursor *cursor) {
+    if (cursor->interrupted && code_matches(cursor, code_has_no_frame))
+        return step_by_rule(cursor, rule_make(RULE_FROM_SP, RETURN_ADDRESS_BELOW_CFA, 0));
+    /* The ABI marks the outermost frame with a frame pointer of 0. */
+    if (!cursor->fp)
+        return cursor->interrupted ? STEP_FAILED : STEP_AT_ROOT;
+    /* The register may hold anything. On the thread's own stack, a real frame is there too. */
+    if (cursor->fp % sizeof cursor->fp ||
+        (cursor->memory.safe.size && !range_holds(cursor->memory.safe, cursor->fp)))
+        return STEP_FAILED;
+    return step_by_rule(cursor, rule_make(RULE_FROM_FP, FRAME_RECORD_BYTES, FRAME_RECORD_BYTES));
+}
+
+static enum step step_out_of_signal(struct cursor *cursor) {
+    if (!memory_is_readable(&cursor->memory, cursor->sp, offsetof(ucontext_t, uc_sigmask)))
+        return STEP_FAILED;
+    registers_from_signal(&cursor->walk->registers, (const ucontext_t *)cursor->sp);
+    drop_anchor(cursor, true);
+    return STEP_DONE;
+}
+
+static enum step step(struct cursor *cursor, unwind_rule rule) {
+    switch (rule_kind(rule)) {
+    case RULE_FROM_SP:
+    case RULE_FROM_FP:
+        return step_by_rule(cursor, rule);
+    case RULE_ROOT:
+        return STEP_AT_ROOT;
+    case RULE_SIGNAL:
+        return step_out_of_signal(cursor);
+    case RULE_NO_DATA:
+        return step_without_data(cursor);
+    case RULE_COMPLEX:
+        cursor->stepped = false;
+        with_stepper(cursor, step_with_real_values);
+        return cursor->stepped ? STEP_DONE : STEP_FAILED;
+    default:
+        return STEP_FAILED;
+    }
+}
+
+/* The fast path: ordinary frames whose rules are cached, with everything in registers. */
+static void follow_cached_rules(struct cursor *cursor) {
+    struct walk *walk = cursor->walk;
+    struct rule_cache *rules = &cursor->unwinder->rules;
+    struct address_range hidden = cursor->unwinder->hidden;
+    uint64_t address = cursor->address, sp = cursor->sp, fp = cursor->fp;
+    uint64_t *frame = walk->frames + walk->frame_count, *end = walk->frames + walk->most_frames;
+    size_t steps = 0;
+    for (; frame < end; steps++) {
+        unwind_rule rule = rule_cache_find(rules, address);
+        uint64_t left = address;
+        if ((rule_kind(rule) != RULE_FROM_SP && rule_kind(rule) != RULE_FROM_FP) ||
+            !apply_rule(rule, &cursor->memory, &address, &sp, &fp))
+            break;
+        *frame = left;
+        frame += !range_holds(hidden, left);
+    }
+    walk->frame_count = frame - walk->frames;
+    cursor->address = address;
+    cursor->sp = sp;
+    cursor->fp = fp;
+    cursor->interrupted &= !steps;
+    cursor->steps_since_anchor += steps;
+}
+
+void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
+    struct cursor cursor = {
+        .unwinder = unwinder, .walk = walk, .memory.probe = unwinder->hooks->is_readable};
+    drop_anchor(&cursor, true);
+    walk->frame_count = 0;
+    enum step result = STEP_DONE;
+    for (int hidden_count = 0; result == STEP_DONE && hidden_count < MOST_HIDDEN_FRAMES;) {
+        follow_cached_rules(&cursor);
+        if (cursor.address + 1 == 0) { /* A return address of 0. */
+            result = STEP_AT_ROOT;
+            break;
+        }
+        if (walk->frame_count == walk->most_frames || cursor.address >> USER_ADDRESS_BITS)
+            break;
+        unwind_rule rule = rule_cache_find(&unwinder->rules, cursor.address);
+        if (rule == RULE_UNKNOWN)
+            rule = learn_rule(&cursor);
+        /* Nothing called the signal trampoline: the byte before it is another function's. */
+        uint64_t shown = cursor.address + (rule == RULE_SIGNAL && !cursor.interrupted);
+        if (range_holds(unwinder->hidden, shown))
+            hidden_count++;
+        else
+            walk->frames[walk->frame_count++] = shown;
+        result = step(&cursor, rule);
+    }
+    walk->reached_root = result == STEP_AT_ROOT;
+}

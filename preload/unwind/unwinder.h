@@ -1,0 +1,54 @@
+/* Registers to stack, without frame pointers.
+ *
+ * unwinder_walk may be called anywhere, signal handlers included, by any number of threads. It
+ * needs a few hundred bytes of the caller's stack and never waits long: where a rule is not cached
+ * and another thread keeps libunwind busy, the stack is cut short. */
+#pragma once
+
+#include "preload/unwind/dwarf_stepper.h"
+
+#include <dlfcn.h>
+
+/* What the unwinder needs from the process that it runs in. All must be signal-safe. */
+struct unwinder_hooks {
+    bool (*is_readable)(uint64_t address);
+    /* Called before a rule of this module is cached. False: do not cache it. */
+    bool (*found_module)(const struct dl_find_object *module);
+    /* Around every use of libunwind, which must run with signals blocked. */
+    bool (*enter_libunwind)(uint64_t *saved);
+    void (*leave_libunwind)(const uint64_t *saved);
+    void (*yield)(void);
+};
+
+enum unwinder_mode {
+    UNWIND_TO_CALLER, /* libunwind is still to come: go no further than the first shown frame. */
+    UNWIND_BY_FRAME_POINTER,
+    UNWIND_BY_DWARF, /* `stepper` is loaded. */
+};
+
+/* Zeroed memory with `hooks` and `hidden` set is ready for use. */
+struct unwinder {
+    const struct unwinder_hooks *hooks;
+    struct address_range hidden; /* Code that has frame pointers, and whose frames are left out. */
+    _Atomic enum unwinder_mode mode;
+    struct dwarf_stepper stepper;
+    atomic_bool stepper_taken;
+    struct rule_cache rules;
+    _Alignas(16) char stepper_stack[32768];
+};
+
+struct walk {
+    /* In. The registers are used up. */
+    struct registers registers;
+    struct address_range stack; /* The thread's own stack, as far as it is known. */
+    uint64_t *frames;
+    size_t most_frames;
+
+    /* Out. Frames are leaf first; return addresses have 1 subtracted. */
+    size_t frame_count;
+    bool reached_root;
+
+    struct registers scratch;
+};
+
+void unwinder_walk(struct unwinder *unwinder, struct walk *walk);

@@ -1,0 +1,21 @@
+/* Libraries coming and going. dlopen has no hook, because it takes $ORIGIN from its caller. */
+#include "preload/recorder/modules.h"
+#include "preload/recorder/thread.h"
+#include "shim/next.h"
+
+#include <errno.h>
+
+HOOK int dlclose(void *library) {
+    modules_before_unload();
+    int result = NEXT(dlclose)(library);
+    modules_after_unload();
+    return result;
+}
+
+/* libunwind opens a pipe as it loads, to test addresses with, and would keep it open. */
+HOOK int pipe2(int ends[2], int flags) {
+    if (!this_thread.in_libunwind)
+        return NEXT(pipe2)(ends, flags);
+    errno = EMFILE;
+    return -1;
+}

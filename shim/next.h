@@ -1,0 +1,72 @@
+/* The definitions that the hooks stand in front of: libc's, or those of the host's allocator.
+ * NEXT may be used anywhere, signal handlers included: libprof's constructor has looked them all
+ * up, and before it runs there are no handlers or threads. */
+#pragma once
+
+#include "preload/recorder/host_code.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <threads.h>
+#include <unistd.h>
+
+#define HOOK __attribute__((visibility("default")))
+
+int __libc_start_main(int (*main)(int, char **, char **), int argument_count, char **arguments,
+                      void (*init)(void), void (*fini)(void), void (*loader_fini)(void),
+                      void *stack_end);
+
+/* libc has all of these, so looking them up cannot fail, and therefore does not allocate.
+ * The second column is the version, where there are two that differ. */
+#define NEXT_FUNCTIONS(X)                     \
+    X(free, NULL)                             \
+    X(malloc, NULL)                           \
+    X(calloc, NULL)                           \
+    X(realloc, NULL)                          \
+    X(posix_memalign, NULL)                   \
+    X(aligned_alloc, NULL)                    \
+    X(memalign, NULL)                         \
+    X(valloc, NULL)                           \
+    X(pvalloc, NULL)                          \
+    X(pthread_mutex_lock, NULL)               \
+    X(pthread_mutex_timedlock, NULL)          \
+    X(pthread_mutex_clocklock, NULL)          \
+    X(pthread_mutex_unlock, NULL)             \
+    X(pthread_cond_wait, "GLIBC_2.3.2")       \
+    X(pthread_cond_timedwait, "GLIBC_2.3.2")  \
+    X(pthread_cond_clockwait, NULL)           \
+    X(pthread_create, NULL)                   \
+    X(thrd_create, NULL)                      \
+    X(pthread_setname_np, NULL)               \
+    X(sigaction, NULL)                        \
+    X(signal, NULL)                           \
+    X(sysv_signal, NULL)                      \
+    X(sigprocmask, NULL)                      \
+    X(pthread_sigmask, NULL)                  \
+    X(signalfd, NULL)                         \
+    X(__libc_start_main, NULL)                \
+    X(_exit, NULL)                            \
+    X(_Fork, NULL)                            \
+    X(dlclose, NULL)                          \
+    X(pipe2, NULL)                            \
+    X(prctl, NULL)                            \
+    X(syscall, NULL)
+
+struct next_functions {
+#define DECLARE(name, version) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+    NEXT_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+/* free and pthread_mutex_unlock are never NULL. The other fast paths may use this directly too,
+ * since a thread's first call always takes the slow one. */
+extern INTERNAL struct next_functions next;
+
+void next_resolve(void);
+
+#define NEXT(name) (LIKELY(next.name) ? next.name : (next_resolve(), next.name))

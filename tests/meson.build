@@ -1,0 +1,2 @@
+subdir('unit/proto')
+subdir('unit/symbols')
