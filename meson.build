@@ -55,6 +55,11 @@ libprof = shared_library(
   c_args: [
     # Until libunwind is loaded, a hook finds its caller by these.
     '-fno-omit-frame-pointer',
+    # The compiler must not assume that the allocator leaves this library's variables alone.
+    '-fno-builtin-malloc',
+    '-fno-builtin-calloc',
+    '-fno-builtin-realloc',
+    '-fno-builtin-free',
     '-fno-plt',
     '-U_FORTIFY_SOURCE',
   ],

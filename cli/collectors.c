@@ -145,10 +145,12 @@ static bool records_cpu(const struct reply *status) {
 static bool explain_absence(const char *text, pid_t pid) {
     if (pid)
         return complain("process %d is not being profiled, or is another user's; `prof ps` lists "
-                        "those that are", pid);
+                        "those that are",
+                        pid);
     if (access(text, F_OK))
         return complain("%s: %s; a target is a pid or a control FIFO", text, strerror(errno));
-    return complain("%s is not the FIFO of a running profiled program; `prof ps` lists those", text);
+    return complain("%s is not the FIFO of a running profiled program; `prof ps` lists those",
+                    text);
 }
 
 bool target_find(const char *text, struct target *target) {

@@ -5,11 +5,12 @@
 #include <stdlib.h>
 
 #include "preload/control/text.h"
+#include "proto/format.h"
 
 bool complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message = xvasprintf(format, arguments);
+    char *message = vformatted(format, arguments);
     va_end(arguments);
     fputs("prof: ", stderr);
     text_print(stderr, message);

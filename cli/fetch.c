@@ -61,7 +61,8 @@ static bool parse_arguments(int count, char **arguments, struct request *request
             request->path = optarg;
         else if (option != 's')
             return complain("%s %s; see prof fetch --help",
-                            option == ':' ? "no value for" : "unknown option", arguments[optind - 1]);
+                            option == ':' ? "no value for" : "unknown option",
+                            arguments[optind - 1]);
         else if (!quantity_parse(QUANTITY_NANOSECONDS, optarg, &request->duration_ns) ||
                  !request->duration_ns)
             return complain("--seconds takes a time above 0, such as 10 or 0.5, not '%s'", optarg);

@@ -69,7 +69,8 @@ static int wait_passing_signals_on(pid_t child, const sigset_t *watched) {
                                        : EXIT_SIGNALLED + WTERMSIG(status);
         /* What comes from the terminal has reached the whole process group already. */
         siginfo_t info;
-        if (sigwaitinfo(watched, &info) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL)
+        if (sigwaitinfo(watched, &info) > 0 && info.si_signo != SIGCHLD &&
+            info.si_code != SI_KERNEL)
             kill(child, info.si_signo);
     }
 }

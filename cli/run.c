@@ -5,6 +5,7 @@
 #include "cli/preload_check.h"
 #include "cli/report/top.h"
 #include "preload/control/settings.h"
+#include "proto/format.h"
 
 #include <glob.h>
 #include <libiberty/libiberty.h>
@@ -74,7 +75,8 @@ static bool is_still_writing(pid_t pid) {
 
 /* Takes over `pattern`, in which nothing comes from the user. Returns the last match, or NULL. */
 static char *find_match(const char *folder, char *pattern, time_t not_before) {
-    char *escaped = xmalloc(2 * strlen(folder) + strlen(pattern) + 2), *end = escaped, *match = NULL;
+    char *escaped = xmalloc(2 * strlen(folder) + strlen(pattern) + 2), *end = escaped,
+         *match = NULL;
     for (; *folder; *end++ = *folder++)
         if (strchr("*?[\\", *folder))
             *end++ = '\\';
@@ -96,11 +98,11 @@ static char *find_match(const char *folder, char *pattern, time_t not_before) {
 static char *find_output_folder(const struct settings *settings, pid_t pid, time_t began) {
     const char *temporary = getenv("TMPDIR");
     char *folder = find_match(temporary && *temporary == '/' ? temporary : "/tmp",
-                              xasprintf("libprof-*.%d.*", pid), began);
+                              formatted("libprof-*.%d.*", pid), began);
     if (folder)
         return folder;
     return *settings->dir ? xstrdup(settings->dir)
-                          : find_match("libprof.out", xasprintf("*.%d", pid), began);
+                          : find_match("libprof.out", formatted("*.%d", pid), began);
 }
 
 /* On stderr, because stdout may be the program's data. */
@@ -110,7 +112,7 @@ static void show_top(pid_t pid, time_t began) {
     char *folder = find_output_folder(&settings, pid, began), *file = NULL;
     for (enum kind kind = 0; folder && !file && kind < KIND_COUNT; kind++) {
         char *name = (char *)kind_table[kind].name;
-        file = find_match(folder, xasprintf("*.%s.pprof", name), began);
+        file = find_match(folder, formatted("*.%s.pprof", name), began);
         if (file && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
             top_main(5, (char *[]){"top", "--kind", name, "--", folder, NULL});
     }

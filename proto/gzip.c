@@ -1,5 +1,7 @@
 #include "proto/gzip.h"
 
+#include "proto/format.h"
+
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,11 +96,11 @@ uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *i
 
     char *problem = NULL;
     if (used > limit)
-        problem = xasprintf("too large: it inflates to more than %zu MiB", limit >> 20);
+        problem = formatted("too large: it inflates to more than %zu MiB", limit >> 20);
     else if (status == Z_BUF_ERROR)
         problem = xstrdup("truncated: the gzip data ends early");
     else if (status != Z_STREAM_END)
-        problem = xasprintf("corrupt gzip data: %s", stream.msg ? stream.msg : zError(status));
+        problem = formatted("corrupt gzip data: %s", stream.msg ? stream.msg : zError(status));
     inflateEnd(&stream);
     if (problem) {
         *error = problem;

@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 #include "proto/array.h"
+#include "proto/format.h"
 #include "proto/gzip.h"
 #include "proto/profile.pb-c.h"
 #include "proto/wire_field.h"
@@ -52,7 +53,7 @@ __attribute__((format(printf, 2, 3))) static void fail(struct reader *reader, co
         return;
     va_list arguments;
     va_start(arguments, format);
-    reader->error = xvasprintf(format, arguments);
+    reader->error = vformatted(format, arguments);
     va_end(arguments);
 }
 
@@ -341,7 +342,7 @@ static struct profile *decode_message(struct wire_bytes message, char **error) {
 
 struct profile *pprof_decode(const uint8_t *bytes, size_t size, char **error) {
     if (size > PPROF_MAX_BYTES) {
-        *error = xasprintf("too large: more than %d MiB", PPROF_MAX_BYTES >> 20);
+        *error = formatted("too large: more than %d MiB", PPROF_MAX_BYTES >> 20);
         return NULL;
     }
     if (!gzip_has_magic(bytes, size))

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include "proto/format.h"
 #include "proto/id_index.h"
 #include "proto/unit.h"
 
@@ -86,7 +87,7 @@ static char *describe_kind(const struct profile *profile) {
 static char *describe_mismatch(const struct profile *into, const struct profile *from) {
     char *into_kind = describe_kind(into), *from_kind = describe_kind(from);
     char *text =
-        xasprintf("cannot merge profiles of different kinds: (%s) and (%s)", into_kind, from_kind);
+        formatted("cannot merge profiles of different kinds: (%s) and (%s)", into_kind, from_kind);
     free(into_kind);
     free(from_kind);
     return text;

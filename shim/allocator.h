@@ -8,35 +8,35 @@
 
 /* Functions that a host may lack. Each is called as taking four words, which every supported ABI
  * allows of a function that takes fewer. */
-#define OPTIONAL_FUNCTIONS(X)                   \
-    X(_Znwm)                                    \
-    X(_Znam)                                    \
-    X(_ZnwmRKSt9nothrow_t)                      \
-    X(_ZnamRKSt9nothrow_t)                      \
-    X(_ZnwmSt11align_val_t)                     \
-    X(_ZnamSt11align_val_t)                     \
-    X(_ZnwmSt11align_val_tRKSt9nothrow_t)       \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t)       \
-    X(_ZdlPv)                                   \
-    X(_ZdaPv)                                   \
-    X(_ZdlPvm)                                  \
-    X(_ZdaPvm)                                  \
-    X(_ZdlPvRKSt9nothrow_t)                     \
-    X(_ZdaPvRKSt9nothrow_t)                     \
-    X(_ZdlPvSt11align_val_t)                    \
-    X(_ZdaPvSt11align_val_t)                    \
-    X(_ZdlPvmSt11align_val_t)                   \
-    X(_ZdaPvmSt11align_val_t)                   \
-    X(_ZdlPvSt11align_val_tRKSt9nothrow_t)      \
-    X(_ZdaPvSt11align_val_tRKSt9nothrow_t)      \
-    X(reallocarray)                             \
-    X(cfree)                                    \
-    X(free_sized)                               \
-    X(free_aligned_sized)                       \
-    X(mallocx)                                  \
-    X(rallocx)                                  \
-    X(xallocx)                                  \
-    X(dallocx)                                  \
+#define OPTIONAL_FUNCTIONS(X)              \
+    X(_Znwm)                               \
+    X(_Znam)                               \
+    X(_ZnwmRKSt9nothrow_t)                 \
+    X(_ZnamRKSt9nothrow_t)                 \
+    X(_ZnwmSt11align_val_t)                \
+    X(_ZnamSt11align_val_t)                \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t)  \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t)  \
+    X(_ZdlPv)                              \
+    X(_ZdaPv)                              \
+    X(_ZdlPvm)                             \
+    X(_ZdaPvm)                             \
+    X(_ZdlPvRKSt9nothrow_t)                \
+    X(_ZdaPvRKSt9nothrow_t)                \
+    X(_ZdlPvSt11align_val_t)               \
+    X(_ZdaPvSt11align_val_t)               \
+    X(_ZdlPvmSt11align_val_t)              \
+    X(_ZdaPvmSt11align_val_t)              \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t) \
+    X(reallocarray)                        \
+    X(cfree)                               \
+    X(free_sized)                          \
+    X(free_aligned_sized)                  \
+    X(mallocx)                             \
+    X(rallocx)                             \
+    X(xallocx)                             \
+    X(dallocx)                             \
     X(sdallocx)
 
 enum optional_function {

@@ -23,38 +23,38 @@ int __libc_start_main(int (*main)(int, char **, char **), int argument_count, ch
 
 /* libc has all of these, so looking them up cannot fail, and therefore does not allocate.
  * The second column is the version, where there are two that differ. */
-#define NEXT_FUNCTIONS(X)                     \
-    X(free, NULL)                             \
-    X(malloc, NULL)                           \
-    X(calloc, NULL)                           \
-    X(realloc, NULL)                          \
-    X(posix_memalign, NULL)                   \
-    X(aligned_alloc, NULL)                    \
-    X(memalign, NULL)                         \
-    X(valloc, NULL)                           \
-    X(pvalloc, NULL)                          \
-    X(pthread_mutex_lock, NULL)               \
-    X(pthread_mutex_timedlock, NULL)          \
-    X(pthread_mutex_clocklock, NULL)          \
-    X(pthread_mutex_unlock, NULL)             \
-    X(pthread_cond_wait, "GLIBC_2.3.2")       \
-    X(pthread_cond_timedwait, "GLIBC_2.3.2")  \
-    X(pthread_cond_clockwait, NULL)           \
-    X(pthread_create, NULL)                   \
-    X(thrd_create, NULL)                      \
-    X(pthread_setname_np, NULL)               \
-    X(sigaction, NULL)                        \
-    X(signal, NULL)                           \
-    X(sysv_signal, NULL)                      \
-    X(sigprocmask, NULL)                      \
-    X(pthread_sigmask, NULL)                  \
-    X(signalfd, NULL)                         \
-    X(__libc_start_main, NULL)                \
-    X(_exit, NULL)                            \
-    X(_Fork, NULL)                            \
-    X(dlclose, NULL)                          \
-    X(pipe2, NULL)                            \
-    X(prctl, NULL)                            \
+#define NEXT_FUNCTIONS(X)                    \
+    X(free, NULL)                            \
+    X(malloc, NULL)                          \
+    X(calloc, NULL)                          \
+    X(realloc, NULL)                         \
+    X(posix_memalign, NULL)                  \
+    X(aligned_alloc, NULL)                   \
+    X(memalign, NULL)                        \
+    X(valloc, NULL)                          \
+    X(pvalloc, NULL)                         \
+    X(pthread_mutex_lock, NULL)              \
+    X(pthread_mutex_timedlock, NULL)         \
+    X(pthread_mutex_clocklock, NULL)         \
+    X(pthread_mutex_unlock, NULL)            \
+    X(pthread_cond_wait, "GLIBC_2.3.2")      \
+    X(pthread_cond_timedwait, "GLIBC_2.3.2") \
+    X(pthread_cond_clockwait, NULL)          \
+    X(pthread_create, NULL)                  \
+    X(thrd_create, NULL)                     \
+    X(pthread_setname_np, NULL)              \
+    X(sigaction, NULL)                       \
+    X(signal, NULL)                          \
+    X(sysv_signal, NULL)                     \
+    X(sigprocmask, NULL)                     \
+    X(pthread_sigmask, NULL)                 \
+    X(signalfd, NULL)                        \
+    X(__libc_start_main, NULL)               \
+    X(_exit, NULL)                           \
+    X(_Fork, NULL)                           \
+    X(dlclose, NULL)                         \
+    X(pipe2, NULL)                           \
+    X(prctl, NULL)                           \
     X(syscall, NULL)
 
 struct next_functions {

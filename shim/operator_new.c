@@ -38,9 +38,10 @@ static SLOW_PATH void *sample(allocator_function *real, size_t size, uintptr_t s
     return block;
 }
 
-static inline __attribute__((always_inline)) void *
-allocate(enum optional_function which, enum form form, size_t size, uintptr_t second,
-         uintptr_t third, const void *caller) {
+static inline __attribute__((always_inline)) void *allocate(enum optional_function which,
+                                                            enum form form, size_t size,
+                                                            uintptr_t second, uintptr_t third,
+                                                            const void *caller) {
     const struct optional *real = optional(which);
     if (UNLIKELY(!real->function))
         return stand_in(real->name, form, size, second, third, caller);
@@ -49,8 +50,8 @@ allocate(enum optional_function which, enum form form, size_t size, uintptr_t se
     return sample(real->function, size, second, third, caller);
 }
 
-#define NEW(symbol, form)                                                \
-    HOOK void *symbol(size_t size, uintptr_t second, uintptr_t third) {  \
+#define NEW(symbol, form)                                                      \
+    HOOK void *symbol(size_t size, uintptr_t second, uintptr_t third) {        \
         return allocate(OPTIONAL_##symbol, form, size, second, third, CALLER); \
     }
 

@@ -1,5 +1,7 @@
 #include "cli/report/function_totals.h"
 
+#include "proto/format.h"
+
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -15,8 +17,8 @@ static char *address_name(const struct profile *profile, const struct profile_lo
     const struct profile_mapping *mapping =
         location->mapping_id ? &profile->mappings[location->mapping_id - 1] : NULL;
     if (!mapping || !mapping->filename)
-        return xasprintf("0x%" PRIx64, location->address);
-    return xasprintf("%s+0x%" PRIx64, lbasename(profile->strings[mapping->filename]),
+        return formatted("0x%" PRIx64, location->address);
+    return formatted("%s+0x%" PRIx64, lbasename(profile->strings[mapping->filename]),
                      location->address - mapping->start + mapping->file_offset);
 }
 

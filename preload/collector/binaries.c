@@ -1,5 +1,7 @@
 #include "preload/collector/binaries.h"
 
+#include "proto/format.h"
+
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -30,14 +32,14 @@ static int open_if_right(char *path, const char *build_id, struct stat *file) {
 static int open_module(const struct module_record *module, pid_t pid, struct stat *file) {
     const char *id = module->build_id;
     const struct code_segment *code = &module->segments[0];
-    int fd = open_if_right(xasprintf("/proc/%d/map_files/%llx-%llx", pid,
-                                     (unsigned long long)code->start,
-                                     (unsigned long long)code->limit),
-                           id, file);
+    int fd =
+        open_if_right(formatted("/proc/%d/map_files/%llx-%llx", pid,
+                                (unsigned long long)code->start, (unsigned long long)code->limit),
+                      id, file);
     if (fd < 0 && module->role == MODULE_PROGRAM && *id)
-        fd = open_if_right(xasprintf("/proc/%d/exe", pid), id, file);
+        fd = open_if_right(formatted("/proc/%d/exe", pid), id, file);
     if (fd < 0)
-        fd = open_if_right(xasprintf("/proc/%d/root%s", pid, module->path), id, file);
+        fd = open_if_right(formatted("/proc/%d/root%s", pid, module->path), id, file);
     return fd >= 0 ? fd : open_if_right(xstrdup(module->path), id, file);
 }
 
@@ -63,7 +65,8 @@ static struct binary *find(const char *path, const char *build_id, const struct 
 struct binary *binary_get(const struct module_record *module, pid_t pid) {
     bool is_vdso = module->role == MODULE_VDSO;
     const char *path = is_vdso ? "[vdso]" : module->path;
-    struct binary *binary = is_vdso || *module->build_id ? find(path, module->build_id, NULL) : NULL;
+    struct binary *binary =
+        is_vdso || *module->build_id ? find(path, module->build_id, NULL) : NULL;
     if (binary)
         return binary;
     struct stat file;
@@ -76,13 +79,13 @@ struct binary *binary_get(const struct module_record *module, pid_t pid) {
         return binary;
     }
     binary = XNEW(struct binary);
-    *binary = (struct binary){
-        .path = xstrdup(path),
-        .object = is_vdso ? object_open_vdso() : object_open(fd, path, module->build_id),
-        .users = 1,
-        .was_found = is_vdso || fd >= 0,
-        .file = file,
-        .next = binaries};
+    *binary = (struct binary){.path = xstrdup(path),
+                              .object = is_vdso ? object_open_vdso()
+                                                : object_open(fd, path, module->build_id),
+                              .users = 1,
+                              .was_found = is_vdso || fd >= 0,
+                              .file = file,
+                              .next = binaries};
     memcpy(binary->build_id, module->build_id, sizeof binary->build_id);
     return binaries = binary;
 }

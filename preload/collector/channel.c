@@ -1,6 +1,7 @@
 #include "preload/collector/channel.h"
 
 #include "preload/collector/loop.h"
+#include "proto/format.h"
 
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
@@ -61,7 +62,7 @@ struct channel *channel_open(int fd) {
     if (seals >= 0 && seals & F_SEAL_SHRINK && fstat(fd, &channel.file) == 0 &&
         (size_t)channel.file.st_size >= slot_offset(1)) {
         /* The host's lock belongs to the open file that it sent, so that one must be closed. */
-        char *path = xasprintf("/proc/self/fd/%d", fd);
+        char *path = formatted("/proc/self/fd/%d", fd);
         int reopened = open(path, O_RDWR | O_CLOEXEC);
         free(path);
         if ((channel.sees_mappings = reopened >= 0)) {

@@ -51,7 +51,8 @@ static bool stop(const struct command *command, struct caller *caller, struct re
     if (window)
         window_close(window, caller);
     else if (*command->name)
-        reply_fail(reply, "no window named %s is open; `status` lists the open ones", command->name);
+        reply_fail(reply, "no window named %s is open; `status` lists the open ones",
+                   command->name);
     else if (windows)
         reply_fail(reply, "no unnamed window is open; `status` lists the names for `stop name=`");
     else
@@ -89,8 +90,10 @@ static kind_set available_now(kind_set kinds) {
 static void refuse_unavailable(struct reply *reply, kind_set kinds) {
     char names[KINDS_TEXT_SIZE];
     kinds_format(kinds, names);
-    reply_fail(reply, "%s is recorded only in a window, and the unnamed one is not recording it; "
-                      "use `start %s`", names, names);
+    reply_fail(reply,
+               "%s is recorded only in a window, and the unnamed one is not recording it; "
+               "use `start %s`",
+               names, names);
 }
 
 static bool dump(const struct command *command, struct caller *caller, struct reply *reply) {
@@ -139,7 +142,8 @@ static bool fetch(const struct command *command, struct caller *caller, struct r
     batch->is_fetch = true;
     batch->caller = caller;
     if (command->duration_ns) {
-        window_open("", command->kinds, now_ns() + command->duration_ns, batch, (pid_t)command->pid);
+        window_open("", command->kinds, now_ns() + command->duration_ns, batch,
+                    (pid_t)command->pid);
         if (kinds_need(command->kinds, SOURCE_CPU))
             sampling_plan_begin_burst();
     } else {
@@ -226,7 +230,8 @@ void commands_end_fetches(const struct caller *caller) {
         catch_up();
     for (struct window *window = windows, *next; window; window = next) {
         next = window->next;
-        if (window->fetch && (caller ? window->fetch->caller == caller : !has_host(window->only_pid)))
+        if (window->fetch &&
+            (caller ? window->fetch->caller == caller : !has_host(window->only_pid)))
             window_close(window, NULL);
     }
 }

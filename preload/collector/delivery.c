@@ -3,6 +3,7 @@
 #include "preload/collector/log.h"
 #include "preload/collector/output_folder.h"
 #include "proto/array.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -74,7 +75,8 @@ static int write_waiting(struct queue *written) {
         if (!written->first || strcmp(written->last->stem, file->stem) != 0)
             copy = 1;
         char *suffix = concat(kind_table[file->kind].name, ".pprof", NULL);
-        char *name = output_folder_write(folder, file->stem, suffix, &copy, file->bytes, file->size);
+        char *name =
+            output_folder_write(folder, file->stem, suffix, &copy, file->bytes, file->size);
         if (name) {
             file->path = concat(output_folder_path(), "/", name, NULL);
             push(written, pop(&waiting));
@@ -123,7 +125,7 @@ static void report_failure(struct reply *reply, int error, bool is_last_try) {
         has_dropped = false;
         return;
     }
-    char *text = xasprintf("cannot write to %s: %s; %s", output_folder_path(), strerror(error),
+    char *text = formatted("cannot write to %s: %s; %s", output_folder_path(), strerror(error),
                            is_last_try ? "the profiles are lost"
                                        : "the profiles are kept, and written with the next ones");
     reply->failed = true;

@@ -3,6 +3,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/safe_path.h"
 #include "preload/control/lines.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,7 +43,7 @@ static bool holds_only_commands(int fd) {
 
 /* By a rename, so that there is no moment at which a shell would make another file. */
 static bool replace_with_fifo(int folder, const char *name) {
-    char *temporary = xasprintf(".libprof-%016" PRIx64 ".fifo", run.address.run_id);
+    char *temporary = formatted(".libprof-%016" PRIx64 ".fifo", run.address.run_id);
     bool is_replaced =
         mkfifoat(folder, temporary, 0600) == 0 && renameat(folder, temporary, folder, name) == 0;
     int error = errno;
@@ -128,7 +129,7 @@ static char *path_in(char *folder_path, struct problem *problem) {
     if (folder < 0) {
         refuse(problem, "%s is not a private folder: %s", folder_path, strerror(errno));
     } else {
-        path = xasprintf("%s/%u.fifo", folder_path, run.address.first_pid);
+        path = formatted("%s/%u.fifo", folder_path, run.address.first_pid);
         close(folder);
     }
     free(folder_path);
@@ -139,9 +140,10 @@ char *fifo_path_default(struct problem *problem) {
     /* sudo can leave another user's folder in the variable. */
     const char *runtime = getenv("XDG_RUNTIME_DIR");
     struct stat found;
-    char *path = runtime && *runtime == '/' && stat(runtime, &found) == 0 && found.st_uid == geteuid()
-                     ? path_in(concat(runtime, "/libprof", NULL), problem)
-                     : NULL;
+    char *path =
+        runtime && *runtime == '/' && stat(runtime, &found) == 0 && found.st_uid == geteuid()
+            ? path_in(concat(runtime, "/libprof", NULL), problem)
+            : NULL;
     char name[32];
     snprintf(name, sizeof name, "libprof-%u", geteuid());
     return path ? path : path_in(run_temporary_path(name), problem);

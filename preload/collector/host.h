@@ -42,7 +42,7 @@ struct host {
     struct host *next;
 };
 
-extern struct host *hosts; /* Oldest first. */
+extern struct host *hosts;          /* Oldest first. */
 extern uint64_t hosts_lost_records; /* Of all hosts that there have been. */
 
 #define FOR_EACH_HOST(host) for (struct host *host = hosts; host; host = host->next) // NOLINT

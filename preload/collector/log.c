@@ -4,6 +4,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/safe_path.h"
 #include "preload/control/text.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,7 +72,7 @@ static void write_line(const char *line, size_t length) {
 void log_say(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments), *line;
+    char *text = vformatted(format, arguments), *line;
     va_end(arguments);
     size_t length;
     FILE *out = open_memstream(&line, &length);

@@ -6,7 +6,8 @@
 /* The collector's own stderr is the first host's. */
 void log_open(void);
 
-/* One line, in which users' text stays text. Dropped if the reader of a pipe has stopped reading. */
+/* One line, in which users' text stays text. Dropped if the reader of a pipe has stopped reading.
+ */
 __attribute__((format(printf, 1, 2))) void log_say(const char *format, ...);
 
 /* Whoever reads the pipe or terminal that the log goes to waits for the collector to close it.

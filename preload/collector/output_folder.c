@@ -4,6 +4,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/safe_path.h"
 #include "preload/control/text.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +27,7 @@ void output_folder_choose(const char *first_program, pid_t first_pid) {
     struct tm calendar;
     time_t now = time(NULL);
     strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime_r(&now, &calendar));
-    run_name = xasprintf("%s.%s.%d", program, when, first_pid);
+    run_name = formatted("%s.%s.%d", program, when, first_pid);
     origin = *run.settings.dir ? CHOSEN_BY_USER : DEFAULT;
     char *relative =
         origin == DEFAULT ? concat(DEFAULT_PARENT "/", run_name, NULL) : xstrdup(run.settings.dir);
@@ -41,7 +42,7 @@ const char *output_folder_path(void) {
 }
 
 static char *temporary_name(void) {
-    return xasprintf(".libprof-%016" PRIx64 ".tmp", run.address.run_id);
+    return formatted(".libprof-%016" PRIx64 ".tmp", run.address.run_id);
 }
 
 static void point_latest_here(void) {
@@ -50,8 +51,8 @@ static void point_latest_here(void) {
     if (parent < 0)
         return;
     struct stat status;
-    bool is_users_own = fstatat(parent, "latest", &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                        !S_ISLNK(status.st_mode);
+    bool is_users_own =
+        fstatat(parent, "latest", &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISLNK(status.st_mode);
     char *temporary = temporary_name();
     if (!is_users_own && symlinkat(name, parent, temporary) == 0 &&
         renameat(parent, temporary, parent, "latest"))
@@ -63,7 +64,7 @@ static void point_latest_here(void) {
 bool output_folder_fall_back(int error) {
     if (origin == FALLBACK)
         return false;
-    char *name = xasprintf("libprof-%s.%08x", run_name, (unsigned)run.address.run_id);
+    char *name = formatted("libprof-%s.%08x", run_name, (unsigned)run.address.run_id);
     char *fallback = run_temporary_path(name);
     log_say("cannot write to %s: %s; using %s instead", path, strerror(error), fallback);
     free(name);
@@ -75,8 +76,7 @@ bool output_folder_fall_back(int error) {
 }
 
 static int open_writable(void) {
-    int folder =
-        origin == FALLBACK ? safe_open_private_folder(path) : safe_open_folder(path, true);
+    int folder = origin == FALLBACK ? safe_open_private_folder(path) : safe_open_folder(path, true);
     if (folder >= 0 && faccessat(folder, ".", W_OK | X_OK, 0)) {
         close(folder);
         return -1;
@@ -125,8 +125,8 @@ char *output_folder_write(int folder, const char *stem, const char *suffix, unsi
                           const uint8_t *bytes, size_t size) {
     char *temporary = temporary_name(), *name = NULL;
     for (bool goes_on = write_whole(folder, temporary, bytes, size); goes_on; ++*copy) {
-        name = *copy > 1 ? xasprintf("%s-%u.%s", stem, *copy, suffix)
-                         : xasprintf("%s.%s", stem, suffix);
+        name = *copy > 1 ? formatted("%s-%u.%s", stem, *copy, suffix)
+                         : formatted("%s.%s", stem, suffix);
         if (publish(folder, temporary, name))
             break;
         goes_on = errno == EEXIST;

@@ -45,15 +45,16 @@ static const struct module *module_at(const struct builder *builder, place where
 static uint32_t add_mapping(struct profile *profile, const struct module *module,
                             const struct code_segment *segment) {
     return profile_add_mapping(
-        profile,
-        &(struct profile_mapping){.start = segment->start,
-                                  .limit = segment->limit,
-                                  .file_offset = segment->file_offset,
-                                  .filename = profile_add_string(profile, module->binary->path),
-                                  .build_id = profile_add_string(profile, module->binary->build_id)});
+        profile, &(struct profile_mapping){
+                     .start = segment->start,
+                     .limit = segment->limit,
+                     .file_offset = segment->file_offset,
+                     .filename = profile_add_string(profile, module->binary->path),
+                     .build_id = profile_add_string(profile, module->binary->build_id)});
 }
 
-static uint32_t mapping_for(struct profile *profile, const struct module *module, uint64_t address) {
+static uint32_t mapping_for(struct profile *profile, const struct module *module,
+                            uint64_t address) {
     for (size_t i = 0; module && i < module->segment_count; i++)
         if (address >= module->segments[i].start && address < module->segments[i].limit)
             return add_mapping(profile, module, &module->segments[i]);
@@ -70,8 +71,8 @@ static uint32_t add_location(struct profile *profile, uint64_t address, uint32_t
                                             frames[i].start_line};
         lines[i] = (struct profile_line){profile_add_function(profile, &function), frames[i].line};
     }
-    return profile_add_location(profile,
-                                &(struct profile_location){address, mapping_id, frame_count, lines});
+    return profile_add_location(
+        profile, &(struct profile_location){address, mapping_id, frame_count, lines});
 }
 
 static uint32_t add_named_location(struct profile *profile, uint64_t address, const char *name) {
@@ -187,12 +188,13 @@ static void prepare_labels(struct builder *builder) {
     labels_parse(builder->snapshot->labels, &users, &unused);
     struct profile_label *label = builder->labels;
     for (size_t i = 0; i < users.count; i++)
-        *label++ = (struct profile_label){profile_add_string(profile, users.pairs[i].key),
-                                          .text = profile_add_string(profile, users.pairs[i].value)};
+        *label++ =
+            (struct profile_label){profile_add_string(profile, users.pairs[i].key),
+                                   .text = profile_add_string(profile, users.pairs[i].value)};
     if (builder->snapshot->has_ids)
-        *label++ = (struct profile_label){profile_add_string(profile, "pid"),
-                                          .unit = builder->count_unit,
-                                          .number = builder->snapshot->pid};
+        *label++ =
+            (struct profile_label){profile_add_string(profile, "pid"), .unit = builder->count_unit,
+                                   .number = builder->snapshot->pid};
     builder->shared_label_count = label - builder->labels;
 }
 

@@ -69,8 +69,9 @@ static void finish(struct host *host) {
         intake_drain(host, true);
         handicaps_report(host);
         if (host->is_first && !batch_was_ever_numbered())
-            log_say("%s ended before a window was opened or a dump asked for, so nothing was written",
-                    host->image->program);
+            log_say(
+                "%s ended before a window was opened or a dump asked for, so nothing was written",
+                host->image->program);
         windows_end_host(host, !roster_is_alive());
     }
     host_forget_counts(host);
@@ -87,9 +88,10 @@ static void await_child(struct host *host, bool is_abandoned) {
     }
     uint32_t claim = host->claim;
     bool is_late = now_ns() - host->stage_began_ns > CHILD_PATIENCE_NS;
-    host->is_gone = is_abandoned ||
-                    (is_late && atomic_compare_exchange_strong(
-                                    &channel->header->claims[host->slot_index], &claim, CLAIM_TAKEN));
+    host->is_gone =
+        is_abandoned ||
+        (is_late && atomic_compare_exchange_strong(&channel->header->claims[host->slot_index],
+                                                   &claim, CLAIM_TAKEN));
 }
 
 static void look_for_silent_end(struct host *host, bool is_abandoned) {

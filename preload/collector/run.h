@@ -1,5 +1,5 @@
-/* What is known about the tree as a whole. Only `settings` changes after start-up, and other threads
- * may read the rest. */
+/* What is known about the tree as a whole. Only `settings` changes after start-up, and other
+ * threads may read the rest. */
 #pragma once
 
 #include "preload/channel/joining.h"

@@ -4,6 +4,7 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/perf_events.h"
 #include "preload/collector/run.h"
+#include "proto/format.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -51,10 +52,11 @@ char *sampling_plan_shortfall(void) {
     if (may_use_perf() || (!wants_more && settings->cpu_timer != CPU_TIMER_PERF))
         return NULL;
     if (settings->cpu_timer == CPU_TIMER_POSIX)
-        return xasprintf("the posix timer stops at the kernel's tick rate, %lld Hz; for %lld Hz set "
-                         "cpu_timer to auto",
-                         tick_hz, (long long)settings->cpu_hz);
-    return xasprintf("perf events are not allowed here (%s), so the posix timer is used, which "
+        return formatted(
+            "the posix timer stops at the kernel's tick rate, %lld Hz; for %lld Hz set "
+            "cpu_timer to auto",
+            tick_hz, (long long)settings->cpu_hz);
+    return formatted("perf events are not allowed here (%s), so the posix timer is used, which "
                      "stops at the kernel's tick rate, %lld Hz; see kernel.perf_event_paranoid and "
                      "any seccomp filter",
                      strerror(perf_events_refusal()), tick_hz);

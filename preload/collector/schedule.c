@@ -39,7 +39,8 @@ void schedule_begin(void) {
 static int64_t interval_ends_ns(void) {
     const struct window *window = window_find("");
     int64_t interval_ns = run.settings.interval_ns, ends_ns = interval_began_ns + interval_ns;
-    return window && interval_ns && ends_ns < window->closes_ns - interval_ns / 100 ? ends_ns : NEVER;
+    return window && interval_ns && ends_ns < window->closes_ns - interval_ns / 100 ? ends_ns
+                                                                                    : NEVER;
 }
 
 int64_t schedule_next_ns(void) {

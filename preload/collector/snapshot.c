@@ -6,6 +6,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "proto/array.h"
+#include "proto/format.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -16,7 +17,7 @@ enum { FEW_CPU_SAMPLES = 20, FEW_HEAP_SAMPLES = 10 };
 void snapshot_comment(struct snapshot *snapshot, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    ARRAY_APPEND(snapshot->comments, snapshot->comment_count, xvasprintf(format, arguments));
+    ARRAY_APPEND(snapshot->comments, snapshot->comment_count, vformatted(format, arguments));
     va_end(arguments);
 }
 
@@ -72,11 +73,12 @@ static void finish_cpu(struct snapshot *snapshot, const struct host *host,
     if (!run.settings.cpu_hz)
         snapshot->advice = xstrdup("no CPU samples are taken while cpu_hz is 0; set it to auto");
     else
-        snapshot->advice = xasprintf(
-            "%s%llu CPU sample%s, too few to go by: %s used %.0f ms of CPU in %.0f ms; give it more "
-            "work, record for longer, or raise cpu_hz",
-            samples ? "only " : "", samples, plural(samples), host->image->program,
-            cpu_ns / MILLISECOND_NS, (double)snapshot->duration_ns / MILLISECOND_NS);
+        snapshot->advice =
+            formatted("%s%llu CPU sample%s, too few to go by: %s used %.0f ms of CPU in %.0f ms; "
+                      "give it more "
+                      "work, record for longer, or raise cpu_hz",
+                      samples ? "only " : "", samples, plural(samples), host->image->program,
+                      cpu_ns / MILLISECOND_NS, (double)snapshot->duration_ns / MILLISECOND_NS);
 }
 
 static void finish_heap(struct snapshot *snapshot, const struct host *host,
@@ -98,12 +100,13 @@ static void finish_heap(struct snapshot *snapshot, const struct host *host,
                          (unsigned long long)host->losses_seen[LOSS_FREES]);
     unsigned long long samples = tally->records[SOURCE_HEAP];
     if (!run.settings.heap_rate && !samples)
-        snapshot->advice = xstrdup("no heap samples are taken while heap_rate is 0; set it to 512K");
+        snapshot->advice =
+            xstrdup("no heap samples are taken while heap_rate is 0; set it to 512K");
     else if (run.settings.heap_rate == 1 && !samples)
         snapshot->advice = xstrdup("no heap samples: nothing was allocated; record for longer");
     else if (run.settings.heap_rate > 1 && samples < FEW_HEAP_SAMPLES)
         snapshot->advice =
-            xasprintf("%s%llu heap sample%s, at one for every %s allocated; lower heap_rate (1 "
+            formatted("%s%llu heap sample%s, at one for every %s allocated; lower heap_rate (1 "
                       "records every allocation)",
                       samples ? "only " : "", samples, plural(samples), rate);
 }
@@ -115,11 +118,11 @@ static void finish_mutex(struct snapshot *snapshot, const struct host *host,
     snapshot_comment(snapshot, "mutex_fraction: %lld", (long long)run.settings.mutex_fraction);
     if (!snapshot->is_empty)
         return;
-    snapshot->advice = xstrdup(
-        run.settings.mutex_fraction == 1
-            ? "no mutex samples: no thread had to wait for a pthread mutex; if you expect "
-              "contention, record under a load that keeps several threads busy"
-            : "no mutex samples; set mutex_fraction to 1 to keep every wait");
+    snapshot->advice =
+        xstrdup(run.settings.mutex_fraction == 1
+                    ? "no mutex samples: no thread had to wait for a pthread mutex; if you expect "
+                      "contention, record under a load that keeps several threads busy"
+                    : "no mutex samples; set mutex_fraction to 1 to keep every wait");
 }
 
 static void comment_on_gaps(struct snapshot *snapshot, const struct host *host,

@@ -17,7 +17,8 @@ struct sum {
     double values[MOST_SAMPLE_TYPES];
 };
 
-/* Every source records a count and an amount: nanoseconds or bytes. A heap profile has two pairs. */
+/* Every source records a count and an amount: nanoseconds or bytes. A heap profile has two pairs.
+ */
 enum column { COLUMN_COUNT, COLUMN_AMOUNT, COLUMN_LIVE_COUNT, COLUMN_LIVE_AMOUNT };
 
 #define NO_SUMS TABLE_OF(struct sum, key)

@@ -26,7 +26,7 @@ void table_clear(struct table *table);
 void *table_next(const struct table *table, size_t *position);
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TABLE_FOR_EACH(type, entry, table)                                          \
+#define TABLE_FOR_EACH(type, entry, table)                                              \
     for (size_t entry##_position = 0, entry##_once = 1; entry##_once; entry##_once = 0) \
-        for (type *entry; (entry = table_next(table, &entry##_position));)
+        for (type * entry; (entry = table_next(table, &entry##_position));)
 // NOLINTEND(bugprone-macro-parentheses)

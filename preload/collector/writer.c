@@ -5,6 +5,7 @@
 #include "preload/collector/output_folder.h"
 #include "preload/collector/profile_builder.h"
 #include "preload/collector/run.h"
+#include "proto/format.h"
 #include "proto/pprof_writer.h"
 
 #include <inttypes.h>
@@ -86,7 +87,7 @@ static void write_files(struct batch *batch) {
         text_to_file_name_part(program, snapshot->image->program);
         size_t size;
         uint8_t *bytes = encode(snapshot->kind, snapshot, snapshot->next, &size);
-        delivery_add(xasprintf("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
+        delivery_add(formatted("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
                      batch->interval, bytes, size);
     }
     batch->file_count = delivery_flush(&batch->reply, batch->is_last);
@@ -111,8 +112,9 @@ static void mention_the_rest(struct batch *batch) {
         reply_say(&batch->reply, "processes that ended earlier have %zu file%s in %s",
                   unmentioned_files, unmentioned_files == 1 ? "" : "s", output_folder_path());
     else if (!batch->snapshots && !batch->awaited_by && !batch->is_last)
-        reply_say(&batch->reply, "no process recorded anything in %s, so no file was written; "
-                                 "record for longer, or under load",
+        reply_say(&batch->reply,
+                  "no process recorded anything in %s, so no file was written; "
+                  "record for longer, or under load",
                   batch->name);
     unmentioned_files = 0;
 }
@@ -195,9 +197,8 @@ void writer_collect(void) {
 }
 
 void writer_prepare_symbols(void) {
-    struct binary *binary = writer_is_idle() && run.settings.symbols != SYMBOLS_NONE
-                                ? binary_take_unprepared()
-                                : NULL;
+    struct binary *binary =
+        writer_is_idle() && run.settings.symbols != SYMBOLS_NONE ? binary_take_unprepared() : NULL;
     if (!binary)
         return;
     struct batch *batch = batch_create("", 0, 0);

@@ -16,10 +16,18 @@ static void add(struct reply *reply, enum reply_part part, const char *key, char
     reply->entries[reply->count++] = (struct reply_entry){part, xstrdup(key), owned_value};
 }
 
+__attribute__((format(printf, 2, 0))) static void say(struct reply *reply, const char *format,
+                                                      va_list arguments) {
+    char *line;
+    if (vasprintf(&line, format, arguments) < 0)
+        xmalloc_failed(0);
+    add(reply, REPLY_SAY, "", line);
+}
+
 void reply_say(struct reply *reply, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    add(reply, REPLY_SAY, "", xvasprintf(format, arguments));
+    say(reply, format, arguments);
     va_end(arguments);
 }
 
@@ -27,7 +35,7 @@ void reply_fail(struct reply *reply, const char *format, ...) {
     reply->failed = true;
     va_list arguments;
     va_start(arguments, format);
-    add(reply, REPLY_SAY, "", xvasprintf(format, arguments));
+    say(reply, format, arguments);
     va_end(arguments);
 }
 
@@ -36,7 +44,8 @@ void reply_text(struct reply *reply, const char *key, const char *value) {
 }
 
 void reply_number(struct reply *reply, const char *key, int64_t value) {
-    add(reply, REPLY_NUMBER, key, xasprintf("%lld", (long long)value));
+    char text[QUANTITY_TEXT_SIZE];
+    add(reply, REPLY_NUMBER, key, xstrdup(quantity_format(QUANTITY_COUNT, value, text)));
 }
 
 void reply_item(struct reply *reply, const char *list) {

@@ -29,9 +29,9 @@ struct launch {
 
 static int become_collector(void *argument) {
     struct launch *launch = argument;
-    launch->error = (int)-kernel_call(SYS_execveat, launch->image, (long)"",
-                                      (long)launch->arguments, (long)launch->environment,
-                                      AT_EMPTY_PATH);
+    launch->error =
+        (int)-kernel_call(SYS_execveat, launch->image, (long)"", (long)launch->arguments,
+                          (long)launch->environment, AT_EMPTY_PATH);
     return 1;
 }
 

@@ -35,7 +35,8 @@ static int64_t tick_ns;
 static atomic_bool is_paused;
 
 /* What ended threads used beyond their samples' weights, or less than them. New threads' first
- * samples take it over: the few short threads that a tick hits stand for the many that none does. */
+ * samples take it over: the few short threads that a tick hits stand for the many that none does.
+ */
 static _Atomic int64_t carried_ns;
 
 static int64_t larger(int64_t a, int64_t b) {

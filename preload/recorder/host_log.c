@@ -52,10 +52,9 @@ void host_log(const char *format, ...) {
         if (stderr_is_unchanged())
             write_harmlessly(STDERR_FILENO, line, length);
     } else if (strcmp(log_setting, "off") != 0) {
-        long fd = kernel_call(SYS_openat, AT_FDCWD, (long)log_setting,
-                              O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW |
-                                  O_NOCTTY,
-                              0600);
+        long fd = kernel_call(
+            SYS_openat, AT_FDCWD, (long)log_setting,
+            O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY, 0600);
         if (fd < 0)
             return;
         write_harmlessly(fd, line, length);

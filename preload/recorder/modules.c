@@ -75,7 +75,8 @@ static void read_build_id(struct module_record *record, const Elf64_Phdr *segmen
             note->n_descsz >= BUILD_ID_TEXT_SIZE / 2 || memcmp(note + 1, "GNU", sizeof "GNU") != 0)
             continue;
         for (size_t i = 0; i < 2 * note->n_descsz; i++)
-            record->build_id[i] = "0123456789abcdef"[notes[id_offset + i / 2] >> (i % 2 ? 0 : 4) & 15];
+            record->build_id[i] =
+                "0123456789abcdef"[notes[id_offset + i / 2] >> (i % 2 ? 0 : 4) & 15];
     }
 }
 

@@ -134,8 +134,8 @@ static int32_t verdict(long number, const long arguments[6]) {
     int32_t harshest = (int32_t)(all_forbidden ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW);
     for (unsigned i = 0; i < filter_count && i < MOST_FILTERS; i++) {
         unsigned length = filters[i].length;
-        int32_t action =
-            (int32_t)(run(&instructions[filters[i].first], length, &call) & SECCOMP_RET_ACTION_FULL);
+        int32_t action = (int32_t)(run(&instructions[filters[i].first], length, &call) &
+                                   SECCOMP_RET_ACTION_FULL);
         harshest = action < harshest ? action : harshest;
     }
     return harshest;

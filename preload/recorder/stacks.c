@@ -37,8 +37,8 @@ static void yield(void) {
 }
 
 void stacks_start(void) {
-    static const struct unwinder_hooks hooks = {address_is_readable, modules_report, enter_libunwind,
-                                                leave_libunwind, yield};
+    static const struct unwinder_hooks hooks = {address_is_readable, modules_report,
+                                                enter_libunwind, leave_libunwind, yield};
     unwinder.hooks = &hooks;
     unwinder.hidden = (struct address_range){(uint64_t)__ehdr_start, __etext - __ehdr_start};
 }

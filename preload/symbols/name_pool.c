@@ -61,7 +61,9 @@ static struct entry *intern(struct name_pool *pool, const char *text, size_t len
 const char *name_pool_format(struct name_pool *pool, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        xmalloc_failed(0);
     va_end(arguments);
     const char *kept = intern(pool, text, strlen(text))->text;
     free(text);

@@ -122,9 +122,10 @@ static void step_with_real_values(void *argument) {
     drop_anchor(cursor, false);
 }
 
-static inline __attribute__((always_inline)) bool
-apply_rule(unwind_rule rule, struct memory_reader *memory, uint64_t *address, uint64_t *sp,
-           uint64_t *fp) {
+static inline __attribute__((always_inline)) bool apply_rule(unwind_rule rule,
+                                                             struct memory_reader *memory,
+                                                             uint64_t *address, uint64_t *sp,
+                                                             uint64_t *fp) {
     uint64_t cfa = (rule_kind(rule) == RULE_FROM_SP ? *sp : *fp) + rule_cfa_offset(rule);
     uint64_t return_address, saved_fp = *fp;
     if (cfa <= *sp || !memory_read_word(memory, cfa - RETURN_ADDRESS_BELOW_CFA, &return_address) ||

@@ -1,0 +1,1 @@
+# Programs that make process trees, end in every way, and meet faults and limits.
