@@ -42,12 +42,18 @@ static const struct module *module_at(const struct builder *builder, place where
     return number ? builder->snapshot->modules[number - 1] : NULL;
 }
 
+/* The executable is shown where it was linked, not where it was loaded: `go tool pprof -disasm` of
+ * Go 1.19 finds nothing in a PIE otherwise, and other readers accept either. */
+static uint64_t as_shown(const struct module *module, uint64_t address) {
+    return module->is_program ? address - module->load_bias : address;
+}
+
 static uint32_t add_mapping(struct profile *profile, const struct module *module,
                             const struct code_segment *segment) {
     return profile_add_mapping(
         profile, &(struct profile_mapping){
-                     .start = segment->start,
-                     .limit = segment->limit,
+                     .start = as_shown(module, segment->start),
+                     .limit = as_shown(module, segment->limit),
                      .file_offset = segment->file_offset,
                      .filename = profile_add_string(profile, module->binary->path),
                      .build_id = profile_add_string(profile, module->binary->build_id)});
@@ -88,7 +94,7 @@ static uint32_t describe_code(struct builder *builder, place where) {
         return add_named_location(profile, address, "[unknown]");
     enum symbol_detail detail = builder->snapshot->symbols;
     if (detail == SYMBOLS_NONE)
-        return add_location(profile, address, mapping_id, NULL, 0);
+        return add_location(profile, as_shown(module, address), mapping_id, NULL, 0);
 
     struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
     size_t count = object_describe_code(module->binary->object, address - module->load_bias,
@@ -97,7 +103,7 @@ static uint32_t describe_code(struct builder *builder, place where) {
     mapping->has_functions = true;
     if (frames[0].line)
         mapping->has_filenames = mapping->has_line_numbers = mapping->has_inline_frames = true;
-    return add_location(profile, address, mapping_id, frames, count);
+    return add_location(profile, as_shown(module, address), mapping_id, frames, count);
 }
 
 static uint32_t location_of(struct builder *builder, place where) {
@@ -213,6 +219,9 @@ static void add_header(struct profile *profile, const struct snapshot *snapshot)
             continue;
         uint32_t id = add_mapping(profile, module, &module->segments[0]);
         profile->mappings[id - 1].has_functions |= snapshot->symbols != SYMBOLS_NONE;
+        char comment[64];
+        snprintf(comment, sizeof comment, "executable's load bias: 0x%" PRIx64, module->load_bias);
+        profile_add_comment(profile, comment);
     }
 }
 

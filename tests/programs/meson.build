@@ -1,9 +1,16 @@
 # Programs that know, or measure, what their profiles should say.
 programs = [
+  'contend.c',
+  'cpp_names.cc',
   'cpu_mix.c',
   'deny_perf.c',
+  'every_allocation.cc',
+  'heap_moves.c',
+  'heap_sites.c',
+  'hot_line.c',
   'may_use_perf.c',
   'obey.c',
+  'odd_frames.c',
   'short_threads.c',
 ]
 
@@ -12,7 +19,11 @@ foreach source : programs
     source.split('.')[0],
     source,
     include_directories: root,
+    c_args: '-fomit-frame-pointer',
+    cpp_args: ['-std=gnu++17', '-fsized-deallocation'],
     dependencies: threads,
     override_options: as_users_build,
   )
 endforeach
+
+shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)
