@@ -36,6 +36,8 @@
     X(mallocx)                             \
     X(rallocx)                             \
     X(xallocx)                             \
+    X(sallocx)                             \
+    X(nallocx)                             \
     X(dallocx)                             \
     X(sdallocx)
 

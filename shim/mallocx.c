@@ -56,6 +56,18 @@ HOOK size_t xallocx(void *block, size_t size, size_t extra, int flags) {
     return usable;
 }
 
+/* These two record nothing. A jemalloc that is loaded later must not be asked about a block that
+ * came from the stand-ins. */
+HOOK size_t sallocx(const void *block, int flags) {
+    allocator_function *real = optional(OPTIONAL_sallocx)->function;
+    return real ? (size_t)real((uintptr_t)block, flags, 0, 0) : malloc_usable_size((void *)block);
+}
+
+HOOK size_t nallocx(size_t size, int flags) {
+    allocator_function *real = optional(OPTIONAL_nallocx)->function;
+    return real ? (size_t)real(size, flags, 0, 0) : size;
+}
+
 HOOK void dallocx(void *block, int flags) {
     allocator_release(OPTIONAL_dallocx, block, flags, 0);
 }

@@ -6,6 +6,7 @@ as_users_build = ['optimization=2', 'debug=true', 'b_sanitize=none']
 subdir('unit/proto')
 subdir('unit/symbols')
 subdir('programs')
+subdir('bench')
 subdir('hosts')
 subdir('trees')
 

@@ -10,6 +10,8 @@
 __attribute__((weak)) void *mallocx(size_t, int);
 __attribute__((weak)) void *rallocx(void *, size_t, int);
 __attribute__((weak)) size_t xallocx(void *, size_t, size_t, int);
+__attribute__((weak)) size_t sallocx(const void *, int);
+__attribute__((weak)) size_t nallocx(size_t, int);
 
 enum { THREADS = 3, SHELVES = 64 };
 
@@ -43,6 +45,8 @@ DISTINCT static void fail_to_grow_then_free(void) {
 
 DISTINCT static void move_with_flags(void) {
     kept = rallocx(mallocx(64, 0), 9000, 0);
+    if (nallocx(9000, 0) < 9000 || sallocx(kept, 0) < 9000)
+        abort();
 }
 
 DISTINCT static void resize_in_place(void) {

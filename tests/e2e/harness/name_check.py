@@ -29,7 +29,8 @@ class Binary:
         frames = run("readelf", "--debug-dump=no-follow-links", "--debug-dump=frames", path)
         self.functions = sorted((int(start, 16), int(end, 16))
                                 for start, end in re.findall(r"FDE .*pc=(\w+)\.\.(\w+)", frames))
-        offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", run("readelf", "-lW", path)).groups()
+        segments = run("readelf", "-lW", path)
+        offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", segments).groups()
         self.address_less_offset = int(address, 16) - int(offset, 16)
         self.stubs = {
             int(start, 16): name for start, name in re.findall(
