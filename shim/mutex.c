@@ -19,8 +19,8 @@ static int real_lock(pthread_mutex_t *mutex, clockid_t clock, const struct times
 static int lock_for_libunwind(pthread_mutex_t *mutex) {
     if (!stacks_libunwind_lock_is_orphaned())
         return next.pthread_mutex_lock(mutex);
-    pthread_mutex_trylock(mutex);
-    return 0;
+    int error = pthread_mutex_trylock(mutex);
+    return error == EBUSY ? 0 : error;
 }
 
 static SLOW_PATH int lock_watchfully(pthread_mutex_t *mutex, clockid_t clock,

@@ -50,6 +50,7 @@ static inline __attribute__((always_inline)) void *allocate(enum optional_functi
     return sample(real->function, size, second, third, caller);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these define functions
 #define NEW(symbol, form)                                                      \
     HOOK void *symbol(size_t size, uintptr_t second, uintptr_t third) {        \
         return allocate(OPTIONAL_##symbol, form, size, second, third, CALLER); \
@@ -59,6 +60,7 @@ static inline __attribute__((always_inline)) void *allocate(enum optional_functi
     HOOK void symbol(void *block, uintptr_t second, uintptr_t third) { \
         allocator_release(OPTIONAL_##symbol, block, second, third);    \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 NEW(_Znwm, PLAIN)
 NEW(_Znam, PLAIN)

@@ -56,7 +56,7 @@ DISTINCT static void resize_in_place(void) {
 }
 
 DISTINCT static void make_empty(void) {
-    kept = malloc(0); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+    kept = malloc(0);
 }
 
 /* Each thread frees, or grows and frees, what some other has left. */
