@@ -23,13 +23,15 @@ bool tree_address_parse(const char *text, struct tree_address *address);
 enum { TREE_ADDRESS_CONFINED = '!' };
 
 /* Raised with every change to this folder: a descendant may load another build of libprof.so. */
-enum { CHANNEL_VERSION = 1 };
+enum { CHANNEL_VERSION = 2 };
 
-/* The one message on the hosts' socket. The channel's descriptor comes with it. */
+/* The one message on the hosts' socket. The channel's descriptor comes with it, unless the channel
+ * is a System V segment. */
 struct join_message {
     uint64_t secret;
     uint32_t version;
-    uint32_t pid; /* As the host sees it. */
+    uint32_t pid;       /* As the host sees it. */
+    int32_t segment_id; /* -1 if none. */
     char program[256];
     char command_line[2048]; /* Arguments, each ended by a NUL; cut if too long. */
     uint32_t command_line_size;

@@ -54,11 +54,9 @@ static void hear(void *context) {
         return;
     dismiss(applicant);
     int channel = size < 0 ? -1 : take_descriptor(&message);
-    if (channel < 0)
-        return;
     if (size == sizeof join && join.secret == run.address.secret && join.version == CHANNEL_VERSION)
         roster_admit(channel, &join, applicant->pid);
-    else
+    else if (channel >= 0)
         close(channel);
 }
 

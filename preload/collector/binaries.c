@@ -1,5 +1,6 @@
 #include "preload/collector/binaries.h"
 
+#include "preload/collector/budget.h"
 #include "proto/format.h"
 
 #include <fcntl.h>
@@ -78,12 +79,15 @@ struct binary *binary_get(const struct module_record *module, pid_t pid) {
             close(fd);
         return binary;
     }
+    bool is_on_disk = fd >= 0;
+    fd = budget_keep_descriptor(fd, DESCRIPTOR_WANTED);
     binary = XNEW(struct binary);
     *binary = (struct binary){.path = xstrdup(path),
                               .object = is_vdso ? object_open_vdso()
                                                 : object_open(fd, path, module->build_id),
+                              .is_deferred = is_on_disk && fd < 0,
                               .users = 1,
-                              .was_found = is_vdso || fd >= 0,
+                              .was_found = is_vdso || is_on_disk,
                               .file = file,
                               .next = binaries};
     memcpy(binary->build_id, module->build_id, sizeof binary->build_id);
@@ -107,9 +111,30 @@ void binary_release(struct binary *binary) {
     free(binary);
 }
 
+static void replace_object(struct binary *binary, int fd) {
+    object_close(binary->object);
+    binary->object = object_open(fd, binary->path, binary->build_id);
+}
+
+void binary_begin_reading(struct binary *binary) {
+    if (!binary->is_deferred || !binary->is_sampled)
+        return;
+    struct stat file;
+    int fd = open_if_right(xstrdup(binary->path), binary->build_id, &file);
+    if (fd >= 0 && !*binary->build_id && !is_same_file(&file, &binary->file))
+        close(fd);
+    else
+        replace_object(binary, fd);
+}
+
+void binary_end_reading(struct binary *binary) {
+    if (binary->is_deferred)
+        replace_object(binary, -1);
+}
+
 struct binary *binary_take_unprepared(void) {
     for (struct binary *binary = binaries; binary; binary = binary->next) {
-        if (binary->is_sampled && !binary->is_prepared && binary->users) {
+        if (binary->is_sampled && !binary->is_prepared && !binary->is_deferred && binary->users) {
             binary->is_prepared = true;
             return use(binary);
         }

@@ -5,6 +5,7 @@
 #include "preload/channel/records.h"
 #include "preload/symbols/object.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -12,7 +13,9 @@ struct binary {
     char *path;
     char build_id[BUILD_ID_TEXT_SIZE];
     struct object *object; /* For the writer's thread alone. */
-    bool is_sampled, is_prepared;
+    atomic_bool is_sampled;
+    bool is_prepared;
+    bool is_deferred; /* No descriptor could be spared, so it is opened anew for each profile. */
 
     size_t users;
     bool was_found;
@@ -23,6 +26,10 @@ struct binary {
 /* `pid` may be 0. Never fails: a file that cannot be found gives no names. */
 struct binary *binary_get(const struct module_record *module, pid_t pid);
 void binary_release(struct binary *binary);
+
+/* On the writer's thread, around each use of `object`. */
+void binary_begin_reading(struct binary *binary);
+void binary_end_reading(struct binary *binary);
 
 /* A binary that stacks pass through and that nothing has read yet, with a use taken; or NULL. */
 struct binary *binary_take_unprepared(void);

@@ -1,6 +1,8 @@
 #include "preload/collector/channel.h"
 
+#include "preload/collector/budget.h"
 #include "preload/collector/loop.h"
+#include "preload/collector/segment.h"
 #include "proto/format.h"
 
 #include <fcntl.h>
@@ -56,23 +58,52 @@ static void *map_part(int fd, size_t offset, size_t size) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-struct channel *channel_open(int fd) {
-    struct channel channel = {.users = 1, .fd = fd, .next = channels};
-    int seals = fcntl(fd, F_GET_SEALS);
-    if (seals >= 0 && seals & F_SEAL_SHRINK && fstat(fd, &channel.file) == 0 &&
-        (size_t)channel.file.st_size >= slot_offset(1)) {
-        /* The host's lock belongs to the open file that it sent, so that one must be closed. */
-        char *path = formatted("/proc/self/fd/%d", fd);
-        int reopened = open(path, O_RDWR | O_CLOEXEC);
-        free(path);
-        if ((channel.sees_mappings = reopened >= 0)) {
-            close(fd);
-            channel.fd = reopened;
-        }
-        channel.header = map_part(channel.fd, 0, sizeof *channel.header);
+static void map_file(struct channel *channel) {
+    int seals = fcntl(channel->fd, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(channel->fd, &channel->file))
+        return;
+    /* The host's lock belongs to the open file that it sent, so that one must be closed. */
+    char *path = formatted("/proc/self/fd/%d", channel->fd);
+    int reopened = open(path, O_RDWR | O_CLOEXEC);
+    free(path);
+    if ((channel->sees_mappings = reopened >= 0)) {
+        close(channel->fd);
+        channel->fd = fcntl(reopened, F_DUPFD_CLOEXEC, 0); /* Back to the lower number. */
+        close(reopened);
     }
-    if (!channel.header) {
-        close(channel.fd);
+    channel->fd = budget_keep_descriptor(channel->fd, DESCRIPTOR_NEEDED);
+    channel->header = map_part(channel->fd, 0, sizeof *channel->header);
+}
+
+static bool is_segment(const struct channel *channel) {
+    return channel->segment_id >= 0;
+}
+
+static void unmap(const struct channel *channel) {
+    if (channel->header)
+        munmap(channel->header,
+               is_segment(channel) ? (size_t)channel->file.st_size : sizeof *channel->header);
+    if (channel->fd >= 0)
+        close(channel->fd);
+}
+
+/* Half of the memory is kept for counting and for symbols. */
+static bool has_room(void) {
+    size_t bytes = 0;
+    for (const struct channel *channel = channels; channel; channel = channel->next)
+        bytes += slot_offset(is_segment(channel) ? channel->slot_count : channel->users);
+    return bytes < budget_memory_bytes() / 2;
+}
+
+struct channel *channel_open(int fd, int segment_id, pid_t sender) {
+    struct channel channel = {
+        .users = 1, .fd = fd, .segment_id = fd < 0 ? segment_id : -1, .next = channels};
+    if (is_segment(&channel))
+        channel.header = segment_attach(segment_id, sender, &channel.file);
+    else
+        map_file(&channel);
+    if (!channel.header || (size_t)channel.file.st_size < slot_offset(1) || !has_room()) {
+        unmap(&channel);
         return NULL;
     }
     size_t slot_count = (channel.file.st_size - slot_offset(0)) / sizeof(struct slot);
@@ -93,24 +124,25 @@ void channel_release(struct channel *channel) {
         channel_signal(&channel->header->doorbell, 1);
         pthread_join(channel->listener, NULL);
     }
-    munmap(channel->header, sizeof *channel->header);
-    close(channel->fd);
+    unmap(channel);
     free(channel);
 }
 
 struct slot *channel_map_slot(struct channel *channel, size_t index) {
-    struct slot *slot = index < channel->slot_count
-                            ? map_part(channel->fd, slot_offset(index), sizeof *slot)
-                            : NULL;
+    if (index >= channel->slot_count)
+        return NULL;
+    struct slot *slot = is_segment(channel)
+                            ? (void *)((char *)channel->header + slot_offset(index))
+                            : map_part(channel->fd, slot_offset(index), sizeof *slot);
     channel->users += slot != NULL;
     return slot;
 }
 
 void channel_return_slot(struct channel *channel, size_t index, struct slot *slot) {
-    munmap(slot, sizeof *slot);
-    if (channel->users > 1 && fallocate(channel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                                        (off_t)slot_offset(index), sizeof *slot) == 0)
+    if (channel->users > 1 && madvise(slot, sizeof *slot, MADV_REMOVE) == 0)
         channel->header->claims[index] = CLAIM_FREE;
+    if (!is_segment(channel))
+        munmap(slot, sizeof *slot);
     channel_release(channel);
 }
 
@@ -118,7 +150,9 @@ void channels_look(bool is_thorough) {
     for (struct channel *channel = channels; channel; channel = channel->next) {
         bool is_ringing = channel->header->doorbell;
         channel->was_rung = atomic_exchange(&channel->is_rung, false) || is_ringing;
-        if (is_thorough && channel->sees_mappings)
+        if (is_thorough && is_segment(channel))
+            channel->is_abandoned = segment_is_abandoned(channel->segment_id);
+        else if (is_thorough && channel->sees_mappings)
             channel->is_abandoned = flock(channel->fd, LOCK_EX | LOCK_NB) == 0;
     }
 }

@@ -18,7 +18,7 @@ struct channel {
     struct channel *next;
 
     size_t users;
-    int fd;
+    int fd, segment_id; /* One of them is -1. */
     bool sees_mappings;
     pthread_t listener;
     atomic_bool has_listener, is_rung;
@@ -26,8 +26,9 @@ struct channel {
 
 extern struct channel *channels;
 
-/* Takes over `fd`. NULL if it is not a channel. Comes with one use taken. */
-struct channel *channel_open(int fd);
+/* Takes over `fd`; if that is -1, the channel is a segment that `sender` made. NULL if it is not a
+ * channel, or there is no room for it. Comes with one use taken. */
+struct channel *channel_open(int fd, int segment_id, pid_t sender);
 void channel_release(struct channel *channel);
 
 /* A mapped slot is a use. NULL if there is no such slot. */

@@ -80,6 +80,10 @@ static int write_waiting(struct queue *written) {
         if (name) {
             file->path = concat(output_folder_path(), "/", name, NULL);
             push(written, pop(&waiting));
+        } else if (errno == EFBIG) { /* No later try would do better. */
+            log_say("%s.%s is lost: its %zu bytes are more than `ulimit -f` allows", file->stem,
+                    suffix, file->size);
+            destroy(pop(&waiting));
         } else {
             error = errno;
         }

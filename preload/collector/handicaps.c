@@ -25,6 +25,15 @@ static bool affects_a_profile(const struct handicap_info *info) {
     return false;
 }
 
+void handicaps_report_refusal(const char *program) {
+    static bool is_reported;
+    if (!is_reported)
+        log_say("%s runs unprofiled, and others may: the collector cannot map its memory; see "
+                "`ulimit -n`, `-v` and `-f`",
+                program);
+    is_reported = true;
+}
+
 void handicaps_report(const struct host *host) {
     static unsigned reported;
     static bool has_refused_forks;

@@ -11,5 +11,8 @@ struct handicap_info {
 
 extern const struct handicap_info handicap_table[]; /* Ends with an entry that has no text. */
 
+/* Logs, once for the tree, that the collector could not take a host. */
+void handicaps_report_refusal(const char *program);
+
 /* Logs each kind of trouble once for the tree. */
 void handicaps_report(const struct host *host);

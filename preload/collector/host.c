@@ -1,5 +1,6 @@
 #include "preload/collector/host.h"
 
+#include "preload/collector/handicaps.h"
 #include "preload/collector/loop.h"
 
 #include <libiberty/libiberty.h>
@@ -19,8 +20,10 @@ struct host *host_create(struct channel *channel, uint32_t slot_index, struct im
         if ((*link)->channel == channel && (*link)->slot_index == slot_index)
             return NULL;
     struct slot *slot = channel_map_slot(channel, slot_index);
-    if (!slot)
+    if (!slot) {
+        handicaps_report_refusal(image->program);
         return NULL;
+    }
     struct host *host = *link = XNEW(struct host);
     *host = (struct host){
         .stage_began_ns = now_ns(),

@@ -20,7 +20,8 @@ struct host {
     bool is_first, was_forked;
     bool pid_is_ours; /* It means something in the collector's PID namespace. */
     bool is_exiting, is_gone;
-    int64_t execd_ns; /* When it was found to run another program; 0 if not. */
+    int64_t execd_ns;      /* When it was found to run another program; 0 if not. */
+    int64_t exec_check_ns; /* The age at which to look for that next. */
     int pidfd;
     size_t unwritten_batches;
 

@@ -1,12 +1,14 @@
 /* The collector: one for each tree. The first host starts it, with the listening socket's number as
  * its argument. It ends when the last host has. */
 #include "preload/collector/admission.h"
+#include "preload/collector/budget.h"
 #include "preload/collector/commands.h"
 #include "preload/collector/control_socket.h"
 #include "preload/collector/fifo.h"
 #include "preload/collector/log.h"
 #include "preload/collector/log_lease.h"
 #include "preload/collector/loop.h"
+#include "preload/collector/procfs.h"
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
@@ -19,7 +21,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define TICK_NS (100 * MILLISECOND_NS)
@@ -33,12 +34,6 @@ enum { LISTENER_FD = 3 };
 
 /* jemalloc's: give memory back soon, and keep no address space in reserve under `ulimit -v`. */
 const char *malloc_conf = "narenas:1,retain:false,dirty_decay_ms:1000";
-
-static void raise_limit(int resource) {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) == 0)
-        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
 
 /* Keeps only stderr and the listener, which may have taken the number of a closed stream. */
 static void drop_inherited_descriptors(int listener) {
@@ -63,9 +58,7 @@ static void detach(int listener) {
     setsid();
     signal(SIGCHLD, SIG_DFL);
     drop_inherited_descriptors(listener);
-    const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU};
-    for (size_t i = 0; i < ARRAY_SIZE(resources); i++)
-        raise_limit(resources[i]);
+    budget_start();
     if (chdir("/"))
         log_say("cannot leave the program's directory: %s", strerror(errno));
 }
@@ -144,6 +137,9 @@ int main(int argument_count, char **arguments) {
     detach((int)strtol(arguments[1], NULL, 10));
     log_open();
     settings_load(&run.settings, environ, complain);
+    if (!procfs_is_ours())
+        log_say("/proc is not mounted for this PID namespace, so forked children are sampled at "
+                "the tick rate at most, and programs that change on disk may lose their names");
     if (!loop_start() || !writer_start()) {
         log_say("the collector cannot start: out of descriptors or threads");
         return 1;

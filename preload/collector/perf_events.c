@@ -1,5 +1,6 @@
 #include "preload/collector/perf_events.h"
 
+#include "preload/collector/budget.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/procfs.h"
 #include "preload/collector/table.h"
@@ -11,7 +12,6 @@
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@
 #define IDLE_PERIOD_NS (10 * MILLISECOND_NS)
 #define SWEEP_EVERY_NS SECOND_NS
 
-enum { MOST_WAITING_REQUESTS = 256, MOST_EVENTS = 4096 };
+enum { MOST_WAITING_REQUESTS = 256, MOST_EVENTS = 4096, STACK_BYTES = 256 << 10 };
 
 struct event {
     pid_t tid;
@@ -97,7 +97,8 @@ static int open_for(const struct perf_request *request) {
     if (request->pid_is_hearsay &&
         procfs_maps_file(request->pid, &request->channel_file) != ANSWER_YES)
         return -1;
-    int fd = open_event(request->tid, period_to_use());
+    int fd = budget_keep_descriptor(open_event(request->tid, period_to_use()),
+                                    request->has_timer ? DESCRIPTOR_WANTED : DESCRIPTOR_NEEDED);
     if (fd < 0) {
         /* One host may be out of reach because it has changed user. */
         int error = errno == ESRCH || errno == EMFILE ? 0 : try_on_self();
@@ -120,13 +121,6 @@ static void drop(struct event *event) {
     table_remove(&events, event);
 }
 
-/* Half of the collector's descriptors are left for hosts and their files. */
-static bool has_room(void) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return table_count(&events) < MOST_EVENTS && table_count(&events) < limit.rlim_cur / 2;
-}
-
 static void serve(const struct perf_request *request) {
     struct event *event = table_find(&events, &request->tid);
     if (event && event->request.host_serial == request->host_serial &&
@@ -134,8 +128,8 @@ static void serve(const struct perf_request *request) {
         return;
     if (event)
         drop(event);
-    if (refusal || (request->has_timer && !applied.is_offered) || !has_room() ||
-        request->tid <= 0 || !thread_exists(request))
+    if (refusal || (request->has_timer && !applied.is_offered) ||
+        table_count(&events) >= MOST_EVENTS || request->tid <= 0 || !thread_exists(request))
         return;
     *(struct event *)table_add(&events, &request->tid, NULL) =
         (struct event){request->tid, open_for(request), *request};
@@ -189,7 +183,7 @@ void perf_events_request(const struct perf_request *request) {
     if (!is_started) {
         is_started = true;
         pthread_t thread;
-        refusal = pthread_create(&thread, NULL, work, NULL);
+        refusal = budget_start_thread(work, STACK_BYTES, &thread);
     }
     pthread_mutex_lock(&lock);
     if (request_count < MOST_WAITING_REQUESTS) /* Otherwise the thread will ask again. */

@@ -11,11 +11,16 @@
 
 typedef enum answer task_question(const char *task_folder, const struct stat *file);
 
+bool procfs_is_ours(void) {
+    char pid[16] = "";
+    return readlink("/proc/self", pid, sizeof pid - 1) > 0 && strtol(pid, NULL, 10) == getpid();
+}
+
 /* The main thread shows nothing once it has ended, so the others are asked until one knows. */
 static enum answer ask_tasks(pid_t pid, task_question *question, const struct stat *file) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
-    DIR *tasks = opendir(path);
+    DIR *tasks = procfs_is_ours() ? opendir(path) : NULL;
     if (!tasks)
         return ANSWER_UNKNOWN;
     enum answer answer = ANSWER_UNKNOWN;

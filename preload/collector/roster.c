@@ -1,10 +1,12 @@
 #include "preload/collector/roster.h"
 
+#include "preload/collector/budget.h"
 #include "preload/collector/handicaps.h"
 #include "preload/collector/intake.h"
 #include "preload/collector/log.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/output_folder.h"
+#include "preload/collector/procfs.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/windows.h"
@@ -57,7 +59,7 @@ static void begin_running(struct host *host, pid_t pid, bool pid_is_ours) {
     host->pid_is_ours = pid_is_ours && pid > 0;
     if (!host->pid_is_ours)
         return;
-    host->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    host->pidfd = budget_keep_descriptor((int)syscall(SYS_pidfd_open, pid, 0), DESCRIPTOR_WANTED);
     if (host->pidfd >= 0)
         loop_watch(host->pidfd, EPOLLIN, notice_end, host);
     else
@@ -94,6 +96,16 @@ static void await_child(struct host *host, bool is_abandoned) {
                                                    &claim, CLAIM_TAKEN));
 }
 
+/* A child's exec does not abandon the channel. Asking /proc costs, and most children that exec do
+ * so early, so each look comes at twice the age of the last. */
+static bool child_has_execd(struct host *host) {
+    int64_t age_ns = now_ns() - host->stage_began_ns;
+    if (!host->was_forked || !host->pid_is_ours || age_ns < host->exec_check_ns)
+        return false;
+    host->exec_check_ns = 2 * age_ns;
+    return procfs_maps_file(host->pid, &host->channel->file) == ANSWER_NO;
+}
+
 static void look_for_silent_end(struct host *host, bool is_abandoned) {
     if (host->pidfd < 0 && host->pid_is_ours) {
         host->is_gone |= kill(host->pid, 0) && errno == ESRCH;
@@ -101,11 +113,11 @@ static void look_for_silent_end(struct host *host, bool is_abandoned) {
         host->is_gone |= is_abandoned || (host->stage == HOST_FINISHED &&
                                           now_ns() - host->stage_began_ns > UNWATCHED_EXIT_NS);
     }
-    if (is_abandoned && !host->execd_ns && is_alive(host))
+    if (!host->execd_ns && is_alive(host) && (is_abandoned || child_has_execd(host)))
         host->execd_ns = now_ns();
 }
 
-static void tend(struct host *host, bool is_thorough) {
+static void read_news(struct host *host, bool is_thorough) {
     bool is_abandoned = host->channel->is_abandoned;
     if (host->stage == HOST_EXPECTED)
         await_child(host, is_abandoned);
@@ -114,17 +126,40 @@ static void tend(struct host *host, bool is_thorough) {
     if (host->stage == HOST_RUNNING && (is_thorough || host->channel->was_rung || host->is_gone)) {
         host->is_exiting = host->slot->phase == SLOT_EXITING;
         intake_drain(host, false);
+        if (host->slot->ring.tail != host->reader.position) /* After a stray write. */
+            ring_release(&host->reader);
         handicaps_report(host);
     }
+}
+
+static bool has_just_ended(const struct host *host) {
     bool has_left = host->execd_ns && now_ns() - host->execd_ns > EXEC_PATIENCE_NS;
-    if (host->stage != HOST_FINISHED && (!is_alive(host) || has_left))
-        finish(host);
+    return host->stage != HOST_FINISHED && (!is_alive(host) || has_left);
+}
+
+/* The first host waits for all that is submitted before its own files. When it is PID 1, the kernel
+ * kills the other hosts and the collector as soon as that wait is over. */
+static void finish_others_before(const struct host *first) {
+    bool ends_all = first->pid == 1 && first->is_exiting;
+    FOR_EACH_HOST(host) {
+        if (host == first)
+            continue;
+        read_news(host, true);
+        host->is_gone |= ends_all;
+        if (has_just_ended(host))
+            finish(host);
+    }
 }
 
 void roster_tend(bool is_thorough) {
     channels_look(is_thorough);
-    FOR_EACH_HOST(host)
-        tend(host, is_thorough);
+    FOR_EACH_HOST(host) {
+        read_news(host, is_thorough);
+        if (has_just_ended(host) && host->is_first)
+            finish_others_before(host);
+        if (has_just_ended(host))
+            finish(host);
+    }
 }
 
 void roster_catch_up(void) {
@@ -168,10 +203,13 @@ static void end_earlier_images(const struct host *successor) {
 }
 
 void roster_admit(int channel_fd, const struct join_message *join, pid_t pid) {
-    struct channel *channel = channel_open(channel_fd);
-    if (!channel)
-        return;
     struct image *image = image_create(join);
+    struct channel *channel = channel_open(channel_fd, join->segment_id, pid);
+    if (!channel) {
+        handicaps_report_refusal(image->program);
+        image_release(image);
+        return;
+    }
     struct host *host = host_create(channel, 0, image);
     if (host) {
         if (!has_had_hosts)

@@ -3,7 +3,7 @@
 
 #include "preload/collector/host.h"
 
-/* Takes over the channel's descriptor. `pid` is the sender's, from the kernel. */
+/* Takes over the channel's descriptor, which may be -1. `pid` is the sender's, from the kernel. */
 void roster_admit(int channel_fd, const struct join_message *join, pid_t pid);
 
 /* Reads the rings whose doorbell was rung, and moves hosts on. `is_thorough`: reads all rings, and

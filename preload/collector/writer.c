@@ -1,5 +1,6 @@
 #include "preload/collector/writer.h"
 
+#include "preload/collector/budget.h"
 #include "preload/collector/delivery.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/output_folder.h"
@@ -15,6 +16,8 @@
 /* Using the CPU counts as progress for this long on one profile. A damaged binary could keep the
  * symbolizer busy for ever. */
 #define LONGEST_PROFILE_NS (30 * SECOND_NS)
+
+enum { STACK_BYTES = 8 << 20 }; /* The demanglers recurse. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
@@ -74,7 +77,11 @@ static uint8_t *encode(enum kind kind, const struct snapshot *first, const struc
     struct profile *profile = profile_for_kind(kind);
     for (const struct snapshot *snapshot = first; snapshot != end; snapshot = snapshot->next) {
         profile_began_ns = now_ns();
+        for (size_t i = 0; i < snapshot->module_count; i++)
+            binary_begin_reading(snapshot->modules[i]->binary);
         profile_add_snapshot(profile, snapshot);
+        for (size_t i = 0; i < snapshot->module_count; i++)
+            binary_end_reading(snapshot->modules[i]->binary);
     }
     uint8_t *bytes = pprof_encode(profile, size);
     profile_destroy(profile);
@@ -152,7 +159,7 @@ static void *work(void *unused) {
 
 bool writer_start(void) {
     pthread_t thread;
-    return pthread_create(&thread, NULL, work, NULL) == 0 &&
+    return budget_start_thread(work, STACK_BYTES, &thread) == 0 &&
            pthread_getcpuclockid(thread, &writer_clock) == 0;
 }
 

@@ -1,6 +1,7 @@
 #include "preload/recorder/collector_launch.h"
 
 #include "preload/control/settings.h"
+#include "preload/recorder/exec_in_place.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/memory_file.h"
 
@@ -20,7 +21,7 @@ extern INTERNAL const char collector_image[], collector_image_end[];
 enum { MOST_VARIABLES = 128, STACK_BYTES = 16384 };
 
 struct launch {
-    int image;
+    int image; /* -1 if no file can be made of it, as under a low `ulimit -f`. */
     char *arguments[3], *environment[MOST_VARIABLES + 2];
     bool keeps_parent;
     int error;
@@ -35,13 +36,31 @@ static int become_collector(void *argument) {
     return 1;
 }
 
+static int become_collector_in_place(void *argument) {
+    struct launch *launch = argument;
+    exec_in_place(collector_image, launch->arguments, launch->environment);
+    return 1;
+}
+
+/* A system may also forbid running a file in memory. */
+static int start_collector(struct launch *launch) {
+    char *stack = launch->collector_stack + STACK_BYTES;
+    if (launch->image >= 0) {
+        int collector = clone(become_collector, stack, CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+        if (collector < 0 || !launch->error)
+            return collector;
+        kernel_call(SYS_wait4, collector);
+        launch->error = 0;
+    }
+    return clone(become_collector_in_place, stack, SIGCHLD, launch);
+}
+
 /* Orphans go to PID 1 or a subreaper. Where that is the host, this process stays as the collector's
  * parent. It has no exit signal and never calls exec, so the host's wait() does not see it. */
 static int be_parent_in_between(void *argument) {
     struct launch *launch = argument;
     kernel_call(SYS_setsid, 0);
-    int collector = clone(become_collector, launch->collector_stack + STACK_BYTES,
-                          CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    int collector = start_collector(launch);
     if (collector < 0) {
         launch->error = errno;
     } else if (launch->keeps_parent) {
@@ -78,6 +97,12 @@ static void run_launch(struct launch *launch) {
     change_signal_mask(SIG_SETMASK, &mask, NULL);
 }
 
+bool collector_would_be_pid_1(void) {
+    char name[64];
+    return readlink("/proc/self/ns/pid_for_children", name, sizeof name) < 0 && errno == ENOENT &&
+           readlink("/proc/self/ns/pid", name, sizeof name) > 0;
+}
+
 bool collector_launch(int listener, char *const *environment, char *tree_entry) {
     struct launch *launch = map_memory(sizeof *launch);
     if (!launch) {
@@ -95,12 +120,10 @@ bool collector_launch(int listener, char *const *environment, char *tree_entry) 
 
     launch->image = memory_file_create("libprof-collector", collector_image,
                                        collector_image_end - collector_image);
-    int error = errno;
-    if (launch->image >= 0) {
-        run_launch(launch);
+    run_launch(launch);
+    if (launch->image >= 0)
         close(launch->image);
-        error = launch->error;
-    }
+    int error = launch->error;
     unmap_memory(launch, sizeof *launch);
     errno = error;
     return !error;

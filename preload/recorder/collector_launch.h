@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* After unshare(CLONE_NEWPID), until the first fork. */
+bool collector_would_be_pid_1(void);
+
 /* The collector inherits `listener`, and gets the settings in `environment` and `tree_entry`.
  * False, with errno set, if it could not be started. */
 bool collector_launch(int listener, char *const *environment, char *tree_entry);

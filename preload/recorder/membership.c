@@ -3,15 +3,20 @@
 #include "preload/control/quantity.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/memory_file.h"
+#include "preload/recorder/memory_segment.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define EXIT_PATIENCE_NS (2 * SECOND_NS)
 #define EXIT_CHECK_NS (20 * MILLISECOND_NS)
+
+/* Fewer than a file has, because a segment can only be mapped whole. */
+enum { MOST_SEGMENT_SLOTS = 256 };
 
 static struct controls no_controls;
 struct controls *controls = &no_controls;
@@ -53,20 +58,6 @@ void membership_stop_recording(void) {
     *is_member = false;
 }
 
-static bool map_channel(int fd) {
-    atomic_bool *flag = map_memory(PAGE_BYTES);
-    if (!flag || madvise(flag, PAGE_BYTES, MADV_WIPEONFORK))
-        return false;
-    is_member = flag;
-    char *memory = mmap(NULL, slot_offset(1), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED)
-        return false;
-    madvise(memory, slot_offset(1), MADV_DONTDUMP);
-    header = (struct channel_header *)memory;
-    own_slot = (struct slot *)(memory + slot_offset(0));
-    return true;
-}
-
 static void introduce(bool ids_are_foreign, uint64_t start_cpu_ns) {
     own_pid = kernel_call(SYS_getpid, 0);
     own_slot->pid = own_pid > 0 ? own_pid : 0;
@@ -75,22 +66,57 @@ static void introduce(bool ids_are_foreign, uint64_t start_cpu_ns) {
     own_slot->phase = SLOT_RUNNING;
 }
 
-int membership_create(void) {
-    uint64_t room = memory_file_size_limit();
-    slot_count = room < slot_offset(1) ? 1 : (room - slot_offset(0)) / sizeof(struct slot);
-    slot_count = slot_count < MOST_SLOTS ? slot_count : MOST_SLOTS;
-    int fd = memory_file_create("libprof-channel", NULL, slot_offset(slot_count));
-    if (fd < 0)
-        return -1;
+/* At least one. */
+static size_t slots_within(uint64_t bytes, size_t most) {
+    uint64_t count = bytes < slot_offset(1) ? 1 : (bytes - slot_offset(0)) / sizeof(struct slot);
+    return count < most ? count : most;
+}
+
+static void *map_new_file(int *fd) {
+    *fd = memory_file_create("libprof-channel", NULL, slot_offset(slot_count));
+    if (*fd < 0)
+        return NULL;
     /* The seals keep SIGBUS from the collector. The lock lasts as long as any mapping does. */
-    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ||
-        flock(fd, LOCK_EX | LOCK_NB) || !map_channel(fd)) {
-        close(fd);
-        return -1;
+    void *memory = fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ||
+                           flock(*fd, LOCK_EX | LOCK_NB)
+                       ? MAP_FAILED
+                       : mmap(NULL, slot_offset(1), PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+    if (memory != MAP_FAILED)
+        return memory;
+    close(*fd);
+    return NULL;
+}
+
+static void *map_new_channel(struct channel_handle *handle) {
+    /* The collector maps every slot that is in use, and has this process's hard limits. */
+    struct rlimit addresses = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    uint64_t file_bytes = memory_file_size_limit();
+    slot_count = slots_within(addresses.rlim_cur / 8, MOST_SEGMENT_SLOTS);
+    if (file_bytes < slot_offset(slot_count)) {
+        handle->fd = -1;
+        void *memory =
+            memory_segment_create(slot_offset(slot_count), slot_offset(1), &handle->segment_id);
+        if (memory)
+            return memory;
     }
+    handle->segment_id = -1;
+    slot_count = slots_within(file_bytes, slots_within(addresses.rlim_max / 4, MOST_SLOTS));
+    return map_new_file(&handle->fd);
+}
+
+bool membership_create(struct channel_handle *handle) {
+    atomic_bool *flag = map_memory(PAGE_BYTES);
+    if (!flag)
+        errno = ENOMEM;
+    if (!flag || madvise(flag, PAGE_BYTES, MADV_WIPEONFORK) || !(header = map_new_channel(handle)))
+        return false;
+    is_member = flag;
+    madvise(header, slot_offset(1), MADV_DONTDUMP);
+    own_slot = (struct slot *)((char *)header + slot_offset(0));
     header->claims[0] = CLAIM_TAKEN;
     introduce(false, cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
-    return fd;
+    return true;
 }
 
 void membership_begin(bool records) {
@@ -127,8 +153,9 @@ void membership_return_claim(struct slot_claim claim) {
 static bool map_slot(size_t index) {
     size_t offset = slot_offset(index), size = sizeof(struct slot);
     long wide = kernel_call(SYS_mremap, (long)header, 0, offset + size, MREMAP_MAYMOVE);
-    if (wide < 0)
-        return false;
+    if (wide < 0) /* Under `ulimit -v`. This call needs no room, but is deprecated. */
+        return !kernel_call(SYS_remap_file_pages, (long)own_slot, size, 0, offset / PAGE_BYTES,
+                            MAP_NONBLOCK);
     bool moved = kernel_call(SYS_mremap, wide + offset, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
                              (long)own_slot) > 0;
     unmap_memory((void *)wide, moved ? offset : offset + size);
@@ -140,8 +167,10 @@ bool membership_move_to(struct slot_claim claim) {
     bool ids_are_foreign = own_slot->ids_are_foreign || kernel_call(SYS_getppid, 0) == 0;
     if (!map_slot(claim.index) ||
         !atomic_compare_exchange_strong(&header->claims[claim.index], &claim.claim,
-                                        claim.claim | CLAIM_TAKEN))
+                                        claim.claim | CLAIM_TAKEN)) {
+        header->forks_refused++;
         return false;
+    }
     introduce(ids_are_foreign, 0);
     *is_member = true;
     membership_ring_doorbell();

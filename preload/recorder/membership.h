@@ -21,8 +21,13 @@ void membership_ring_doorbell(void);
 void membership_report(enum handicap handicap);
 void membership_stop_recording(void);
 
-/* Start-up only. Makes and maps a channel, and returns its descriptor; or -1, with errno set. */
-int membership_create(void);
+/* What the collector maps a channel by. The one that is not used is -1. */
+struct channel_handle {
+    int fd, segment_id;
+};
+
+/* Start-up only. Makes and maps a channel. False, with errno set, on failure. */
+bool membership_create(struct channel_handle *handle);
 
 /* Start-up only: the collector has been sent the channel. */
 void membership_begin(bool records);

@@ -59,6 +59,7 @@ void process_start(char **arguments, char **environment, bool is_second_copy) {
     if (is_profiled) {
         stacks_start();
         modules_report_all();
+        membership_ring_doorbell(); /* A short-lived program's file may soon be gone. */
         thread_life_start();
         if (role == TREE_FIRST_HOST)
             cpu_sampler_ask_for_perf();

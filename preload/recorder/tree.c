@@ -19,6 +19,8 @@
 
 static char own_entry[sizeof TREE_PREFIX + TREE_ADDRESS_TEXT_SIZE]; /* Set if it began the tree. */
 static char *address_text; /* The text that executed images will inherit. */
+static bool
+    sees_first_host; /* If not, this is another PID namespace, where its pid means nothing. */
 
 static bool is_tree_entry(const char *entry) {
     return !strncmp(entry, TREE_PREFIX, strlen(TREE_PREFIX));
@@ -42,9 +44,10 @@ static uint64_t hash_settings(char **environment) {
 static bool peer_is_trusted(int connection, const struct tree_address *address) {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == address->uid || peer.pid == (pid_t)address->first_pid ||
-            peer.uid == geteuid());
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+        return false;
+    sees_first_host = peer.pid == (pid_t)address->first_pid;
+    return sees_first_host || peer.uid == address->uid || peer.uid == geteuid();
 }
 
 static int connect_to_collector(const struct tree_address *address) {
@@ -99,8 +102,8 @@ static bool send_channel(int connection, int channel, const struct join_message 
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)join, sizeof *join},
                              .msg_iovlen = 1,
                              .msg_control = control,
-                             .msg_controllen = sizeof control};
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+                             .msg_controllen = channel < 0 ? 0 : sizeof control};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
     *rights = (struct cmsghdr){CMSG_LEN(sizeof channel), SOL_SOCKET, SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &channel, sizeof channel);
     return sendmsg(connection, &message, MSG_NOSIGNAL) == sizeof *join;
@@ -126,12 +129,14 @@ static bool hand_in_channel(const struct tree_address *address, const struct set
         .secret = address->secret, .version = CHANNEL_VERSION, .pid = getpid()};
     snprintf(join.program, sizeof join.program, "%s", program);
     describe_command(&join, arguments);
-    int channel = membership_create();
+    struct channel_handle channel;
     bool sent = false;
-    if (channel >= 0) {
+    if (membership_create(&channel)) {
         guess_controls(&membership_header()->controls, settings);
-        sent = send_channel(connection, channel, &join);
-        close(channel);
+        join.segment_id = channel.segment_id;
+        sent = send_channel(connection, channel.fd, &join);
+        if (channel.fd >= 0)
+            close(channel.fd);
     }
     close(connection);
     if (!sent)
@@ -152,8 +157,9 @@ static bool wait_for_collector(void) {
     return false;
 }
 
-static enum tree_role stay_outside(const char *program, const char *reason) {
-    host_log("%s is not profiled: %s (%s)", program, reason, strerrordesc_np(errno));
+static enum tree_role stay_outside(const char *program, const char *reason, int error) {
+    host_log("%s is not profiled: %s%s%s", program, reason, error ? ": " : "",
+             error ? strerrordesc_np(error) : "");
     own_entry[0] = '\0';
     return TREE_OUTSIDER;
 }
@@ -173,13 +179,18 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
         if (!is_first && !settings->children)
             return TREE_OUTSIDER;
         if (hand_in_channel(&address, settings, program, arguments))
-            return is_first ? TREE_FIRST_HOST : TREE_DESCENDANT;
+            return is_first && sees_first_host ? TREE_FIRST_HOST : TREE_DESCENDANT;
         if (errno != ECONNREFUSED && errno != EPIPE && errno != ECONNRESET)
-            return stay_outside(program, "it cannot join the collector");
+            return stay_outside(program, "it cannot join the collector", errno);
     }
+    if (collector_would_be_pid_1())
+        return stay_outside(program,
+                            "the collector would become PID 1 of the namespace that is "
+                            "meant for its children; try `unshare --fork`",
+                            0);
     if (!begin_tree(&address, environment) ||
         !hand_in_channel(&address, settings, program, arguments) || !wait_for_collector())
-        return stay_outside(program, "the collector cannot be started");
+        return stay_outside(program, "the collector cannot be started", errno);
     return TREE_FIRST_HOST;
 }
 
