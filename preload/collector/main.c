@@ -100,10 +100,9 @@ static void tend(bool is_tick) {
     log_lease_tend(is_tick);
     roster_release_finished();
     control_socket_tend();
-    if (is_tick) {
+    writer_prepare_symbols();
+    if (is_tick)
         show_progress();
-        writer_prepare_symbols();
-    }
 }
 
 static bool is_needed(void) {

@@ -35,6 +35,7 @@ collector_library = static_library(
   'sums.c',
   'table.c',
   'tally.c',
+  'trial.c',
   'windows.c',
   'writer.c',
   channel_sources,

@@ -98,21 +98,40 @@ int output_folder_open(void) {
     return folder;
 }
 
+static bool write_all(int fd, const uint8_t *bytes, size_t size) {
+    fchmod(fd, 0600); /* Whatever the umask. */
+    for (ssize_t written; size; size -= written, bytes += written)
+        if ((written = write(fd, bytes, size)) <= 0)
+            return false;
+    return true;
+}
+
+/* A file without a name leaves nothing behind if the collector is killed. Not every file system has
+ * them, and naming one takes /proc. */
+static bool write_unnamed_first(int folder, const char *name, const uint8_t *bytes, size_t size) {
+    int fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    char *link = formatted("/proc/self/fd/%d", fd);
+    bool is_written =
+        write_all(fd, bytes, size) && linkat(AT_FDCWD, link, folder, name, AT_SYMLINK_FOLLOW) == 0;
+    free(link);
+    close(fd);
+    return is_written;
+}
+
 static bool write_whole(int folder, const char *name, const uint8_t *bytes, size_t size) {
+    if (write_unnamed_first(folder, name, bytes, size))
+        return true;
     int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    fchmod(fd, 0600); /* Whatever the umask. */
-    ssize_t written = 0;
-    while (size && (written = write(fd, bytes, size)) > 0) {
-        bytes += written;
-        size -= written;
-    }
+    bool is_written = write_all(fd, bytes, size);
     int error = errno;
     if (close(fd))
         return false;
     errno = error;
-    return !size;
+    return is_written;
 }
 
 /* Some file systems cannot rename without replacing. */

@@ -93,10 +93,12 @@ static bool thread_exists(const struct perf_request *request) {
     return tgkill(request->pid, request->tid, 0) == 0;
 }
 
+static bool is_genuine(const struct perf_request *request) {
+    return !request->pid_is_hearsay ||
+           procfs_maps_file(request->pid, &request->channel_file) == ANSWER_YES;
+}
+
 static int open_for(const struct perf_request *request) {
-    if (request->pid_is_hearsay &&
-        procfs_maps_file(request->pid, &request->channel_file) != ANSWER_YES)
-        return -1;
     int fd = budget_keep_descriptor(open_event(request->tid, period_to_use()),
                                     request->has_timer ? DESCRIPTOR_WANTED : DESCRIPTOR_NEEDED);
     if (fd < 0) {
@@ -126,13 +128,16 @@ static void serve(const struct perf_request *request) {
     if (event && event->request.host_serial == request->host_serial &&
         event->request.signal == request->signal)
         return;
+    /* A fork's request may be served after that of the image which it has exec'd. */
+    if (event && !is_genuine(request))
+        return;
     if (event)
         drop(event);
     if (refusal || (request->has_timer && !applied.is_offered) ||
         table_count(&events) >= MOST_EVENTS || request->tid <= 0 || !thread_exists(request))
         return;
     *(struct event *)table_add(&events, &request->tid, NULL) =
-        (struct event){request->tid, open_for(request), *request};
+        (struct event){request->tid, is_genuine(request) ? open_for(request) : -1, *request};
 }
 
 static void tend_events(bool period_changed) {

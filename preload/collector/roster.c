@@ -103,7 +103,9 @@ static bool child_has_execd(struct host *host) {
     if (!host->was_forked || !host->pid_is_ours || age_ns < host->exec_check_ns)
         return false;
     host->exec_check_ns = 2 * age_ns;
-    return procfs_maps_file(host->pid, &host->channel->file) == ANSWER_NO;
+    /* The second question checks that this kernel's /proc shows the channel at all. */
+    return procfs_maps_file(host->pid, &host->channel->file) == ANSWER_NO &&
+           procfs_maps_file(getpid(), &host->channel->file) == ANSWER_YES;
 }
 
 static void look_for_silent_end(struct host *host, bool is_abandoned) {

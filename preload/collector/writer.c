@@ -2,10 +2,12 @@
 
 #include "preload/collector/budget.h"
 #include "preload/collector/delivery.h"
+#include "preload/collector/log.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/output_folder.h"
 #include "preload/collector/profile_builder.h"
 #include "preload/collector/run.h"
+#include "preload/collector/trial.h"
 #include "proto/format.h"
 #include "proto/pprof_writer.h"
 
@@ -17,6 +19,9 @@
  * symbolizer busy for ever. */
 #define LONGEST_PROFILE_NS (30 * SECOND_NS)
 
+/* With less than this, one large binary's debug information could end the collector. */
+#define AMPLE_MEMORY_BYTES ((size_t)2 << 30)
+
 enum { STACK_BYTES = 8 << 20 }; /* The demanglers recurse. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,6 +30,7 @@ static struct batch *oldest, *newest; /* Those before `undone` are done. */
 static struct batch *undone;
 static clockid_t writer_clock;
 static _Atomic int64_t profile_began_ns;
+static atomic_bool is_in_trial; /* The work is on another process's clock. */
 
 static uint64_t last_number;
 
@@ -71,11 +77,17 @@ void batch_add_host(struct batch *batch, const struct host *host, const struct t
     }
 }
 
-/* From `first` up to `end`. */
-static uint8_t *encode(enum kind kind, const struct snapshot *first, const struct snapshot *end,
-                       size_t *size) {
-    struct profile *profile = profile_for_kind(kind);
-    for (const struct snapshot *snapshot = first; snapshot != end; snapshot = snapshot->next) {
+/* The snapshots that make one profile: from `first` up to `end`. */
+struct part {
+    enum kind kind;
+    struct snapshot *first, *end;
+};
+
+static uint8_t *encode_here(const void *context, size_t *size) {
+    const struct part *part = context;
+    struct profile *profile = profile_for_kind(part->kind);
+    for (const struct snapshot *snapshot = part->first; snapshot != part->end;
+         snapshot = snapshot->next) {
         profile_began_ns = now_ns();
         for (size_t i = 0; i < snapshot->module_count; i++)
             binary_begin_reading(snapshot->modules[i]->binary);
@@ -88,12 +100,44 @@ static uint8_t *encode(enum kind kind, const struct snapshot *first, const struc
     return bytes;
 }
 
+static bool memory_is_short(void) {
+    return budget_memory_bytes() < AMPLE_MEMORY_BYTES;
+}
+
+static void give_up_detail(const struct part *part) {
+    static bool is_logged;
+    bool keeps_names = part->first->symbols == SYMBOLS_FULL;
+    for (struct snapshot *snapshot = part->first; snapshot != part->end;
+         snapshot = snapshot->next) {
+        snapshot->symbols = keeps_names ? SYMBOLS_NAMES : SYMBOLS_NONE;
+        snapshot_comment(snapshot, "note: %s are left out, for want of memory under `ulimit -v`",
+                         keeps_names ? "lines and inlined calls" : "function names");
+    }
+    if (!is_logged)
+        log_say("`ulimit -v` leaves too little memory for all symbols; each profile's notes say "
+                "what is left out");
+    is_logged = true;
+}
+
+static uint8_t *encode(const struct part *part, size_t *size) {
+    while (memory_is_short() && part->first && part->first->symbols != SYMBOLS_NONE) {
+        profile_began_ns = now_ns();
+        is_in_trial = true;
+        uint8_t *bytes = trial_run(encode_here, part, size);
+        is_in_trial = false;
+        if (bytes)
+            return bytes;
+        give_up_detail(part);
+    }
+    return encode_here(part, size);
+}
+
 static void write_files(struct batch *batch) {
-    for (const struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
+    for (struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
         char program[FILE_NAME_PART_SIZE];
         text_to_file_name_part(program, snapshot->image->program);
         size_t size;
-        uint8_t *bytes = encode(snapshot->kind, snapshot, snapshot->next, &size);
+        uint8_t *bytes = encode(&(struct part){snapshot->kind, snapshot, snapshot->next}, &size);
         delivery_add(formatted("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
                      batch->interval, bytes, size);
     }
@@ -132,7 +176,8 @@ static void carry_out(struct batch *batch) {
         object_prepare(batch->to_prepare->object, batch->with_lines);
     } else if (batch->is_fetch) {
         batch->reply.data =
-            encode(__builtin_ctz(batch->kinds), batch->snapshots, NULL, &batch->reply.data_size);
+            encode(&(struct part){__builtin_ctz(batch->kinds), batch->snapshots, NULL},
+                   &batch->reply.data_size);
         if (batch->snapshots && !batch->snapshots->next)
             pass_on_advice(batch, batch->snapshots);
     } else {
@@ -204,8 +249,8 @@ void writer_collect(void) {
 }
 
 void writer_prepare_symbols(void) {
-    struct binary *binary =
-        writer_is_idle() && run.settings.symbols != SYMBOLS_NONE ? binary_take_unprepared() : NULL;
+    bool is_worthwhile = run.settings.symbols != SYMBOLS_NONE && !memory_is_short();
+    struct binary *binary = is_worthwhile && writer_is_idle() ? binary_take_unprepared() : NULL;
     if (!binary)
         return;
     struct batch *batch = batch_create("", 0, 0);
@@ -222,6 +267,6 @@ bool writer_has_progressed(void) {
     static int64_t last_cpu_ns;
     int64_t before_ns = last_cpu_ns;
     last_cpu_ns = clock_ns(writer_clock);
-    return writer_is_idle() ||
-           (last_cpu_ns != before_ns && now_ns() - profile_began_ns < LONGEST_PROFILE_NS);
+    return writer_is_idle() || ((is_in_trial || last_cpu_ns != before_ns) &&
+                                now_ns() - profile_began_ns < LONGEST_PROFILE_NS);
 }

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,10 +98,29 @@ static void run_launch(struct launch *launch) {
     change_signal_mask(SIG_SETMASK, &mask, NULL);
 }
 
-bool collector_would_be_pid_1(void) {
-    char name[64];
-    return readlink("/proc/self/ns/pid_for_children", name, sizeof name) < 0 && errno == ENOENT &&
-           readlink("/proc/self/ns/pid", name, sizeof name) > 0;
+/* After unshare or setns. Older kernels do not name a namespace that has no process yet. */
+static bool children_get_other_pid_namespace(void) {
+    char own[64] = "", for_children[64] = "";
+    return readlink("/proc/self/ns/pid", own, sizeof own - 1) > 0 &&
+           (readlink("/proc/self/ns/pid_for_children", for_children, sizeof own - 1) > 0 ||
+            errno == ENOENT) &&
+           strcmp(own, for_children) != 0;
+}
+
+static bool hard_limit_is_below(int resource, rlim_t least) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_max < least;
+}
+
+const char *collector_obstacle(void) {
+    if (hard_limit_is_below(RLIMIT_NOFILE, 16))
+        return "the collector needs `ulimit -n` to be 16 or more";
+    if (hard_limit_is_below(RLIMIT_AS, 16000 << 10))
+        return "the collector needs `ulimit -v` to be 16000 or more";
+    if (children_get_other_pid_namespace())
+        return "it starts its children in another PID namespace, where the collector cannot work; "
+               "try `unshare --fork`";
+    return NULL;
 }
 
 bool collector_launch(int listener, char *const *environment, char *tree_entry) {

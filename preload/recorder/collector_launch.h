@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* After unshare(CLONE_NEWPID), until the first fork. */
-bool collector_would_be_pid_1(void);
+/* Why launching would fail slowly, or harm the host; NULL if nothing is in the way. */
+const char *collector_obstacle(void);
 
 /* The collector inherits `listener`, and gets the settings in `environment` and `tree_entry`.
  * False, with errno set, if it could not be started. */

@@ -183,11 +183,9 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
         if (errno != ECONNREFUSED && errno != EPIPE && errno != ECONNRESET)
             return stay_outside(program, "it cannot join the collector", errno);
     }
-    if (collector_would_be_pid_1())
-        return stay_outside(program,
-                            "the collector would become PID 1 of the namespace that is "
-                            "meant for its children; try `unshare --fork`",
-                            0);
+    const char *obstacle = collector_obstacle();
+    if (obstacle)
+        return stay_outside(program, obstacle, 0);
     if (!begin_tree(&address, environment) ||
         !hand_in_channel(&address, settings, program, arguments) || !wait_for_collector())
         return stay_outside(program, "the collector cannot be started", errno);

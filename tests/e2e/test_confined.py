@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -110,7 +111,7 @@ def limited(option):
     return ["bash", "-c", f'ulimit {option}; exec "$@"', "bash"]
 
 
-@pytest.mark.parametrize("option", ["-v 40000", "-n 16", "-f 64", "-S -f 64", "-i 0"])
+@pytest.mark.parametrize("option", ["-v 30000", "-n 16", "-f 64", "-S -f 64", "-i 0"])
 def test_a_low_limit(each_users_box, rates, option):
     box = each_users_box
     if option == "-i 0" and box.run("may_use_perf", preload=None, status=None).returncode:
@@ -136,6 +137,24 @@ def test_more_children_than_a_limit_has_room_for_are_profiled_or_reported(box, o
     assert profiled and len(messages(process, "unprofiled")) == (profiled < count)
 
 
+def test_a_soft_limit_on_address_space_leaves_room_for_every_child(box):
+    process = box.start("act", "fork_many", 60, "keep_a", "pause", "end", "reap",
+                        wrapper=limited("-S -v 30000"), heap_rate=1, profiles="heap")
+    for _ in range(60):
+        paused(process)
+    process.finish()
+    assert len(box.files()) == 61
+
+
+@pytest.mark.parametrize("option", ["-n 4", "-v 12000", "-f 0"])
+def test_a_limit_too_low_to_profile_under_spares_the_host(box, option):
+    process = box.start("act", "keep_a", "fork", "end", "reap", wrapper=limited(option),
+                        stderr=subprocess.PIPE)
+    output, log = process.communicate(timeout=60)
+    assert (process.returncode, output) == (0, "reaped 1\n")
+    assert log.startswith("libprof: ") and f"`ulimit {option[:2]}`" in log
+
+
 @pytest.mark.parametrize("ending", [["kill"], ["exec", "env", "-i", "cat"]], ids=["kill", "exec"])
 def test_a_file_size_limit_keeps_other_endings_and_leaves_no_shared_memory(box, ending):
     process = box.start("act", "say", "work_a", *ending, wrapper=limited("-f 64"))
@@ -153,7 +172,7 @@ def test_pid_1_with_a_file_size_limit(box):
 
 
 def test_a_profile_over_the_file_size_limit_is_reported_and_holds_up_no_other(box):
-    process = box.start("act", "work_a", "keep_a", "thread", heap_rate=1, stderr=-1,
+    process = box.start("act", "work_a", "keep_a", "thread", heap_rate=1, stderr=subprocess.PIPE,
                         wrapper=["prlimit", "--fsize=500"])
     log = process.communicate(timeout=60)[1]
     assert process.returncode == 0 and "ulimit -f" in log

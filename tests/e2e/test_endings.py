@@ -38,10 +38,11 @@ def test_a_crash_keeps_its_status_and_its_samples(each_users_box, ending, number
 
 @pytest.mark.parametrize("ending", ["exit", "_exit", "quick_exit", "abort", "fault", "kill"])
 def test_a_forked_child_is_written_while_its_parent_lives(box, ending):
-    process = box.start("act", "fork", "say", "work_a", "keep_a", ending, "end", "close", "pause",
+    process = box.start("act", "fork", "say", "work_a", "keep_a", ending, "end", "pause",
                         heap_rate=1)
-    assert_nothing_is_missing(box, paused(process))
-    process.finish()
+    [child] = {paused(process), paused(process)} - {process.pid}
+    assert_nothing_is_missing(box, child)
+    assert process.poll() is None
 
 
 @pytest.mark.parametrize("ending", ["abort", "fault"])
@@ -177,7 +178,7 @@ def test_a_library_that_is_rebuilt_and_reloaded_has_both_sets_of_names(each_user
     library = copy_in(box, "red.so", "plugin.so")
     process = box.start("act", "load", library, "call", "unload", "pause", "load", library, "call")
     paused(process)
-    box.ctl(process.pid, "status")
+    box.ctl(process.pid, "status" if how == "replaced" else "dump")  # No old file will be left.
     spoil(box, library, how, "tan.so")
     resume(process)
     process.finish()

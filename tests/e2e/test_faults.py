@@ -153,7 +153,7 @@ def test_the_collector_outlasts_the_sigterm_of_a_service_manager(box):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_stray_write_over_the_shared_memory_spares_the_collector(box, seed):
     process = box.run("sh", "-c", '"$0" "$1" && "$2" work_a; true', box.program("scribble"), seed,
-                      box.program("act"), heap_rate=1)
+                      box.program("act"))
     assert process.output == "ok\n"
     assert not messages(process, "collector") and box.profile("cpu", pid=process.pid)
     await_work(box, "work_a", pattern="act.*.cpu.pprof")

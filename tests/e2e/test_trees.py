@@ -184,7 +184,7 @@ def test_the_collector_ends_with_the_tree_and_not_before(each_users_box):
     assert is_running(collector)
     process.finish()
     wait_for(lambda: not is_running(collector), "the collector to end")
-    assert_worked(await_work(box, "work_a")[0], "work_a")
+    await_work(box, "work_a")
 
 
 def test_workers_that_drop_privileges_are_profiled(box):

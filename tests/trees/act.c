@@ -2,7 +2,7 @@
  *
  *     act work_a fork work_b end reap exec /bin/true
  */
-#include "tests/programs/clocks.h"
+#include "tests/trees/work.h"
 
 #include <dlfcn.h>
 #include <grp.h>
@@ -38,15 +38,15 @@ static char *next_word(void) {
 }
 
 DISTINCT static void work_a(void) {
-    spin_for(WORK_NS);
+    work_for(WORK_NS);
 }
 
 DISTINCT static void work_b(void) {
-    spin_for(WORK_NS);
+    work_for(WORK_NS);
 }
 
 DISTINCT static void *work_in_thread(void *unused) {
-    spin_for(WORK_NS);
+    work_for(WORK_NS);
     return unused;
 }
 

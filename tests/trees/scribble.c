@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 40, HEAD_WORDS = 4096 };
+enum { ROUNDS = 15, HEAD_WORDS = 4096 };
 
 static uint64_t *shared;
 static size_t shared_words;
@@ -39,7 +39,7 @@ int main(int count, char **arguments) {
     find_shared_memory();
     for (int round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < 200; i++) {
-            void *volatile block = malloc(i);
+            void *volatile block = malloc(i << 12);
             free(block);
         }
         /* Odd seeds spare the head, so that the damaged records are read. */
