@@ -38,7 +38,7 @@ int main(int count, char **arguments) {
     srand48(seed);
     find_shared_memory();
     for (int round = 0; round < ROUNDS; round++) {
-        for (size_t i = 0; i < 200; i++) {
+        for (size_t i = 1; i <= 200; i++) {
             void *volatile block = malloc(i << 12);
             free(block);
         }
