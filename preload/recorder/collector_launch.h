@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Why launching would fail slowly, or harm the host; NULL if nothing is in the way. */
+const char *collector_obstacle(void);
+
 /* The collector inherits `listener`, and gets the settings in `environment` and `tree_entry`.
  * False, with errno set, if it could not be started. */
 bool collector_launch(int listener, char *const *environment, char *tree_entry);
