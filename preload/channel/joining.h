@@ -22,8 +22,8 @@ bool tree_address_parse(const char *text, struct tree_address *address);
  * to join. Executed images inherit the filter but cannot read it. */
 enum { TREE_ADDRESS_CONFINED = '!' };
 
-/* Raised with every change to this folder: a descendant may load another build of libprof.so. */
-enum { CHANNEL_VERSION = 2 };
+/* Raised when a release changes this folder: a descendant may load another build of libprof.so. */
+enum { CHANNEL_VERSION = 1 };
 
 /* The one message on the hosts' socket. The channel's descriptor comes with it, unless the channel
  * is a System V segment. */

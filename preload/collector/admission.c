@@ -62,6 +62,10 @@ static void hear(void *context) {
 
 /* With every place taken, the one that has been silent for longest makes way. */
 static void accepted(int connection, struct ucred peer) {
+    /* The images of one process must be admitted in order: each ends the one before it. */
+    for (size_t i = 0; i < MOST_APPLICANTS; i++)
+        if (applicants[i].since_ns && applicants[i].pid == peer.pid)
+            hear(&applicants[i]);
     struct applicant *applicant = applicants;
     for (size_t i = 1; i < MOST_APPLICANTS && applicant->since_ns; i++)
         if (applicants[i].since_ns < applicant->since_ns)

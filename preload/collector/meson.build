@@ -51,6 +51,8 @@ collector = executable(
   'libprof-collector',
   'main.c',
   dependencies: [collector_parts, is_sanitized ? [] : jemalloc],
+  c_args: '-fPIE',
+  pie: is_sanitized, # Or meson adds -pie, which clang does not want beside -static-pie.
   link_args: is_sanitized ? [] : ['-static-pie', '-Wl,--gc-sections'],
 )
 

@@ -188,7 +188,9 @@ void perf_events_request(const struct perf_request *request) {
     if (!is_started) {
         is_started = true;
         pthread_t thread;
-        refusal = budget_start_thread(work, STACK_BYTES, &thread);
+        int error = budget_start_thread(work, STACK_BYTES, &thread);
+        if (error) /* Otherwise the thread may have stored a refusal already. */
+            refusal = error;
     }
     pthread_mutex_lock(&lock);
     if (request_count < MOST_WAITING_REQUESTS) /* Otherwise the thread will ask again. */

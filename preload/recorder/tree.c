@@ -18,9 +18,8 @@
 #define START_PATIENCE_NS (3 * SECOND_NS)
 
 static char own_entry[sizeof TREE_PREFIX + TREE_ADDRESS_TEXT_SIZE]; /* Set if it began the tree. */
-static char *address_text; /* The text that executed images will inherit. */
-static bool
-    sees_first_host; /* If not, this is another PID namespace, where its pid means nothing. */
+static char *address_text;   /* The text that executed images will inherit. */
+static bool sees_first_host; /* Not in another PID namespace, where its pid means nothing. */
 
 static bool is_tree_entry(const char *entry) {
     return !strncmp(entry, TREE_PREFIX, strlen(TREE_PREFIX));
