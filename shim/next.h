@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -48,20 +49,27 @@ int __libc_start_main(int (*main)(int, char **, char **), int argument_count, ch
     X(sysv_signal, NULL)                     \
     X(sigprocmask, NULL)                     \
     X(pthread_sigmask, NULL)                 \
+    X(siginterrupt, NULL)                    \
+    X(sigaltstack, NULL)                     \
+    X(sigtimedwait, NULL)                    \
     X(signalfd, NULL)                        \
     X(__libc_start_main, NULL)               \
     X(_exit, NULL)                           \
     X(_Fork, NULL)                           \
+    X(clone, NULL)                           \
     X(dlclose, NULL)                         \
     X(pipe2, NULL)                           \
     X(prctl, NULL)                           \
     X(syscall, NULL)
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 struct next_functions {
 #define DECLARE(name, version) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     NEXT_FUNCTIONS(DECLARE)
 #undef DECLARE
 };
+#pragma GCC diagnostic pop
 
 /* free and pthread_mutex_unlock are never NULL. The other fast paths may use this directly too,
  * since a thread's first call always takes the slow one. */

@@ -1,6 +1,7 @@
-/* The two ways to install a seccomp filter or rename a thread by hand. */
+/* prctl and syscall, with which a host installs a seccomp filter, renames a thread or forks. */
 #include "preload/recorder/confinement.h"
 #include "preload/recorder/thread.h"
+#include "shim/clone.h"
 #include "shim/next.h"
 
 #include <linux/seccomp.h>
@@ -9,7 +10,7 @@
 
 static void before_prctl(const long arguments[]) {
     if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_FILTER)
-        confinement_before_filter((const void *)arguments[2]);
+        confinement_before_filter((const void *)arguments[2], 0);
     else if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_STRICT)
         confinement_before_strict_mode();
 }
@@ -22,7 +23,7 @@ static void after_prctl(const long arguments[]) {
 /* libseccomp asks for strict mode with a bad flag, to see whether the call exists. */
 static void before_seccomp(const long arguments[]) {
     if ((int)arguments[0] == SECCOMP_SET_MODE_FILTER)
-        confinement_before_filter((const void *)arguments[2]);
+        confinement_before_filter((const void *)arguments[2], (unsigned)arguments[1]);
     else if ((int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1] && !arguments[2])
         confinement_before_strict_mode();
 }
@@ -53,6 +54,12 @@ static SLOW_PATH long watch_syscall(long number, long first, long second, long t
     return result;
 }
 
+#if __has_attribute(musttail)
+#define MUST_TAIL __attribute__((musttail))
+#else
+#define MUST_TAIL
+#endif
+
 /* Declared with all its arguments so that it ends in a jump: a raw clone or vfork must find no
  * frame of this function's on the stack. */
 HOOK long syscall_hook(long, long, long, long, long, long, long) __asm__("syscall");
@@ -61,5 +68,8 @@ long syscall_hook(long number, long first, long second, long third, long fourth,
                   long sixth) {
     if (UNLIKELY(number == SYS_seccomp || number == SYS_prctl))
         return watch_syscall(number, first, second, third, fourth, fifth);
-    return NEXT(syscall)(number, first, second, third, fourth, fifth, sixth);
+    if (UNLIKELY(clone_may_be_call(number)) && clone_call_is_fork(number, first, second))
+        return clone_make_call(number, first, second, third, fourth, fifth);
+    __typeof__(syscall_hook) *real = (void *)NEXT(syscall);
+    MUST_TAIL return real(number, first, second, third, fourth, fifth, sixth);
 }

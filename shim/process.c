@@ -1,4 +1,4 @@
-/* Start-up, fork and exit. fork and exit themselves need no hook: they run handlers. */
+/* Start-up and exit. exit itself needs no hook: it runs handlers. */
 #include "preload/recorder/process.h"
 #include "shim/allocator.h"
 
@@ -27,14 +27,6 @@ HOOK int __libc_start_main(int (*main)(int, char **, char **), int argument_coun
     errno = saved_errno;
     return NEXT(__libc_start_main)(main, argument_count, arguments, init, fini, loader_fini,
                                    stack_end);
-}
-
-HOOK pid_t _Fork(void) {
-    process_before_fork();
-    pid_t child = NEXT(_Fork)();
-    if (child == 0)
-        process_in_forked_child();
-    return child;
 }
 
 HOOK void _exit(int status) {

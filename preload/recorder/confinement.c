@@ -10,10 +10,11 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-/* What an executed image calls to join, beyond what its loader has called already. */
+/* An executed image inherits filters that it cannot read. This is all that libprof may call in one,
+ * beyond what the loader has called already. */
 static const struct {
     long number, arguments[6];
-} joining_calls[] = {
+} own_calls[] = {
     {SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC}},
     {SYS_connect, {0}},
     {SYS_getsockopt, {0, SOL_SOCKET, SO_PEERCRED}},
@@ -34,6 +35,17 @@ static const struct {
     {SYS_rt_sigaction, {SIGURG}},
     {SYS_rt_sigprocmask, {0}},
     {SYS_rt_sigreturn, {0}},
+    {SYS_rt_sigpending, {0}},
+    {SYS_rt_sigtimedwait, {0}},
+    {SYS_rt_sigqueueinfo, {0}},
+    {SYS_rt_tgsigqueueinfo, {0}},
+    {SYS_timer_delete, {0}},
+    {SYS_geteuid, {0}},
+    {SYS_getppid, {0}},
+    {SYS_getcwd, {0}},
+    {SYS_mremap, {0}},
+    {SYS_kill, {0}},
+    {SYS_sched_yield, {0}},
 };
 
 static bool range_is_readable(const void *start, size_t size) {
@@ -44,7 +56,7 @@ static bool range_is_readable(const void *start, size_t size) {
     return true;
 }
 
-void confinement_before_filter(const void *program) {
+void confinement_before_filter(const void *program, unsigned flags) {
     /* Programs pass NULL to find out whether the kernel has seccomp. */
     const struct sock_fprog *filter = program;
     bool can_probe = address_is_readable((uint64_t)&filter);
@@ -59,9 +71,11 @@ void confinement_before_filter(const void *program) {
         sampling_signal_give_up();
         membership_report(HANDICAP_NO_SIGNALS);
     }
-    for (size_t i = 0; i < COUNT_OF(joining_calls); i++)
-        if (!seccomp_filters_spare(joining_calls[i].number, joining_calls[i].arguments))
+    for (size_t i = 0; i < COUNT_OF(own_calls); i++)
+        if (!seccomp_filters_spare(own_calls[i].number, own_calls[i].arguments))
             tree_close_to_executed_images();
+    if (flags & SECCOMP_FILTER_FLAG_TSYNC)
+        kernel_await_calls_under_way();
 }
 
 /* Strict mode also turns off the CPU's clock, without which nothing can be recorded. */

@@ -9,10 +9,33 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#define CALLS_PATIENCE_NS (200 * MILLISECOND_NS)
+
+/* Spread by stack address, so that threads rarely share a cache line. */
+enum { COUNTER_BITS = 4 };
+static struct { _Alignas(64) _Atomic int count; } under_way[1 << COUNTER_BITS];
+
 long kernel_call_with(long number, const long arguments[6]) {
-    if (UNLIKELY(seccomp_filters_exist) && !seccomp_filters_allow(number, arguments))
-        return -EPERM;
-    return cpu_system_call(number, arguments);
+    uint64_t hash = ((uint64_t)&number >> 16) * UINT64_C(0x9e3779b97f4a7c15);
+    _Atomic int *count = &under_way[hash >> (64 - COUNTER_BITS)].count;
+    ++*count;
+    bool is_allowed = LIKELY(!seccomp_filters_exist) || seccomp_filters_allow(number, arguments);
+    long result = is_allowed ? cpu_system_call(number, arguments) : -EPERM;
+    --*count;
+    return result;
+}
+
+/* Spins, because the filters may allow no way to sleep. */
+void kernel_await_calls_under_way(void) {
+    uint64_t deadline_ns = monotonic_ns() + CALLS_PATIENCE_NS;
+    for (size_t i = 0; i < COUNT_OF(under_way); i++)
+        while (under_way[i].count > 0 && monotonic_ns() < deadline_ns)
+            cpu_pause();
+}
+
+void kernel_forget_parent(void) {
+    for (size_t i = 0; i < COUNT_OF(under_way); i++)
+        under_way[i].count = 0;
 }
 
 static uint64_t to_ns(struct timespec time) {
@@ -21,7 +44,10 @@ static uint64_t to_ns(struct timespec time) {
 
 uint64_t monotonic_ns(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    /* With some clock sources the vDSO makes a system call, but never for the coarse clock. */
+    bool may_call = LIKELY(!seccomp_filters_exist) ||
+                    seccomp_filters_allow(SYS_clock_gettime, (const long[6]){CLOCK_MONOTONIC});
+    clock_gettime(may_call ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
     return to_ns(now);
 }
 

@@ -16,6 +16,10 @@
 #define kernel_call(number, ...) kernel_call_with((number), (const long[6]){__VA_ARGS__})
 long kernel_call_with(long number, const long arguments[6]);
 
+/* Waits briefly for other threads' calls, which may have been checked against older filters. */
+void kernel_await_calls_under_way(void);
+void kernel_forget_parent(void);
+
 uint64_t monotonic_ns(void);
 
 /* 0 if the clock cannot be read. */

@@ -4,6 +4,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/seccomp_filters.h"
+#include "preload/recorder/thread.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,24 +23,39 @@ static struct candidate {
     _Atomic unsigned changes;
 } candidates[] = {{.number = SIGURG}, {.number = SIGWINCH}};
 
+static atomic_bool avoids_alternate_stacks;
+
 static THREAD_LOCAL struct {
     int number;
-    bool host_blocks;
-    /* The signals that were blocked along with it. sigreturn and siglongjmp restore a mask without
-     * passing a hook; if one of these is no longer blocked, that has happened. */
-    uint64_t witnesses;
+    /* The host believes that `number` is blocked whenever the spare signal really is. That stays
+     * true when sigreturn or siglongjmp restores a mask, which passes no hook. */
+    bool follows_spare;
+    bool has_just_moved; /* A perf event may still be sending the spare signal. */
 } self;
 
 static struct candidate *candidate_for(int number) {
     return &candidates[number != candidates[0].number];
 }
 
+/* The one that the calling thread's samples do not use. */
+static struct candidate *spare(void) {
+    return &candidates[self.number == candidates[0].number];
+}
+
 static uint64_t *bits_of(sigset_t *set) {
     return (uint64_t *)set->__val;
 }
 
-static bool host_blocks_under(uint64_t real_mask) {
-    return self.host_blocks && !(self.witnesses & ~real_mask);
+static bool blocks_spare(uint64_t mask) {
+    return mask & signal_bit(spare()->number);
+}
+
+static bool hides_block(uint64_t real_mask) {
+    return self.follows_spare && blocks_spare(real_mask);
+}
+
+static uint64_t as_host_sees(uint64_t real_mask) {
+    return real_mask | (hides_block(real_mask) ? signal_bit(self.number) : 0);
 }
 
 static bool has_handler(const struct sigaction *action) {
@@ -56,15 +72,17 @@ static bool is_go_handler(int number, const struct sigaction *action) {
 
 static void handle_signal(int number, siginfo_t *info, void *context);
 
-static bool install_handler(struct candidate *candidate, struct sigaction *previous) {
-    /* Samples never interrupt a system call, so SA_RESTART can be as the host's signals need it. */
+static bool install_handler(struct candidate *candidate) {
+    /* Samples never interrupt a system call, so the flags can be as the host's handler needs. */
     const struct sigaction *host = candidate->action;
-    bool restarts = !host || !has_handler(host) || host->sa_flags & SA_RESTART;
-    struct sigaction action = {.sa_sigaction = handle_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | (restarts ? SA_RESTART : 0)};
+    int flags = SA_RESTART | (avoids_alternate_stacks ? 0 : SA_ONSTACK);
+    if (has_handler(host))
+        flags =
+            host->sa_flags & (is_go_handler(candidate->number, host) ? flags | SA_ONSTACK : flags);
+    struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | flags};
     /* Unlike sigfillset, this holds back cancellation too. */
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
-    return __sigaction(candidate->number, &action, previous) == 0;
+    return __sigaction(candidate->number, &action, NULL) == 0;
 }
 
 static bool may_change_action(int number) {
@@ -79,37 +97,95 @@ static bool take(struct candidate *candidate) {
         return false;
     if (found->sa_sigaction != handle_signal) /* Or another thread has just done this. */
         candidate->action = found;
-    return candidate->is_taken = install_handler(candidate, NULL);
+    if (install_handler(candidate))
+        candidate->is_taken = true;
+    return candidate->is_taken;
 }
 
-/* Takes the calling thread's samples to the other signal, and edits its real mask to suit. */
-static void move_to_other_signal(uint64_t *real_mask) {
-    int old = self.number;
-    struct candidate *other = &candidates[old == candidates[0].number];
+static bool is_pending(int number) {
     uint64_t pending = 0;
     kernel_call(SYS_rt_sigpending, (long)&pending, sizeof pending);
-    bool was_blocked = host_blocks_under(*real_mask);
-    if (pending & signal_bit(other->number) || !take(other)) {
-        self.host_blocks = false; /* The real mask says so now; samples wait until it changes. */
-    } else {
-        self.number = other->number;
-        self.host_blocks = *real_mask & signal_bit(other->number);
-        self.witnesses = 0;
-        *real_mask &= ~signal_bit(other->number);
-        cpu_sampler_follow_signal();
-    }
-    if (was_blocked)
-        *real_mask |= signal_bit(old);
+    return pending & signal_bit(number);
 }
 
 /* The kernel lets only a process's main thread keep the sender's details. */
-static SLOW_PATH void make_pending_again(int number, siginfo_t *info, ucontext_t *context) {
-    move_to_other_signal(bits_of(&context->uc_sigmask));
+static void make_pending_again(int number, siginfo_t *info) {
     long pid = kernel_call(SYS_getpid, 0);
     if (info->si_code == SI_TKILL)
         kernel_call(SYS_rt_tgsigqueueinfo, pid, kernel_call(SYS_gettid, 0), number, (long)info);
-    else if (kernel_call(SYS_rt_sigqueueinfo, pid, number, (long)info) < 0)
+    else if (kernel_call(SYS_rt_sigqueueinfo, pid, number, (long)info) < 0 && pid > 0)
         kernel_call(SYS_kill, pid, number);
+}
+
+/* With signals blocked. A perf sample is left uncounted: its event may be on the wrong signal. */
+static bool absorb_sample(const siginfo_t *info) {
+    return info->si_code == POLL_IN || cpu_sampler_take_signal(info, NULL);
+}
+
+/* With signals blocked. */
+static SLOW_PATH void clear_samples_from_spare(void) {
+    int number = spare()->number;
+    uint64_t bit = signal_bit(number);
+    siginfo_t info;
+    while (kernel_call(SYS_rt_sigtimedwait, (long)&bit, (long)&info, (long)&(struct timespec){0},
+                       sizeof bit) == number) {
+        if (!absorb_sample(&info)) {
+            make_pending_again(number, &info);
+            return;
+        }
+    }
+}
+
+/* With signals blocked. Takes the calling thread's samples to the spare signal, and returns the
+ * real mask that goes with the host's. Where that cannot be done, samples wait while it blocks. */
+static SLOW_PATH uint64_t move_to_spare(uint64_t host_mask) {
+    int number = spare()->number;
+    bool blocks_only_spare = blocks_spare(host_mask) && !(host_mask & signal_bit(self.number));
+    if (blocks_only_spare || is_pending(number) || !take(spare()))
+        return host_mask;
+    self.follows_spare = blocks_spare(host_mask);
+    self.number = number;
+    self.has_just_moved = true;
+    cpu_sampler_follow_signal();
+    if (is_pending(spare()->number))
+        clear_samples_from_spare();
+    return host_mask & ~signal_bit(number);
+}
+
+static bool block_everything(uint64_t *previous) {
+    return change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, previous);
+}
+
+static void move_outside_handler(void) {
+    uint64_t mask;
+    if (!block_everything(&mask))
+        return;
+    mask = move_to_spare(as_host_sees(mask));
+    change_signal_mask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool is_ordinary_handler(int number, const struct sigaction *action) {
+    return has_handler(action) && !is_go_handler(number, action);
+}
+
+/* A signal sent to a thread is lost if a sample is pending under the same number. */
+static bool is_in_way_of_handler(uint64_t real_mask) {
+    return is_ordinary_handler(self.number, candidate_for(self.number)->action) &&
+           spare()->is_taken && !has_handler(spare()->action) && !blocks_spare(real_mask);
+}
+
+static void after_sample(int number, const siginfo_t *info, uint64_t *real_mask) {
+    if (number != self.number) {
+        /* Requests may reach perf out of order. */
+        if (self.number && thread_random() % 16 == 0)
+            cpu_sampler_ask_for_perf();
+    } else if (UNLIKELY(self.has_just_moved)) {
+        self.has_just_moved = controls->perf_offered && info->si_code != POLL_IN;
+        if (blocks_spare(*real_mask) && is_pending(spare()->number))
+            clear_samples_from_spare();
+    } else if (UNLIKELY(is_in_way_of_handler(*real_mask))) {
+        *real_mask = move_to_spare(*real_mask);
+    }
 }
 
 static SLOW_PATH void call_host_handler(int number, siginfo_t *info, ucontext_t *context) {
@@ -130,12 +206,18 @@ static SLOW_PATH void call_host_handler(int number, siginfo_t *info, ucontext_t 
 static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     ucontext_t *context = context_pointer;
     int saved_errno = errno;
+    uint64_t *real_mask = bits_of(&context->uc_sigmask);
     bool is_sample = cpu_sampler_take_signal(info, context);
     bool is_for_go = is_go_handler(number, candidate_for(number)->action);
-    bool must_wait = !is_sample && !is_for_go && number == self.number &&
-                     host_blocks_under(*bits_of(&context->uc_sigmask));
-    if (must_wait)
-        make_pending_again(number, info, context);
+    /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */
+    bool must_wait = !is_sample && !is_for_go && number == self.number && hides_block(*real_mask) &&
+                     !(*real_mask & signal_bit(number));
+    if (is_sample)
+        after_sample(number, info, real_mask);
+    if (must_wait) {
+        *real_mask = move_to_spare(as_host_sees(*real_mask));
+        make_pending_again(number, info);
+    }
     errno = saved_errno;
     if (is_for_go || (!is_sample && !must_wait))
         call_host_handler(number, info, context);
@@ -151,10 +233,10 @@ int sampling_signal_number(void) {
 
 struct signal_inheritance sampling_signal_inheritance(void) {
     uint64_t mask = 0;
-    if (self.host_blocks)
+    if (self.follows_spare)
         change_signal_mask(SIG_BLOCK, NULL, &mask);
     return (struct signal_inheritance){self.number ? self.number : candidates[0].number,
-                                       host_blocks_under(mask)};
+                                       hides_block(mask)};
 }
 
 void sampling_signal_begin_thread(struct signal_inheritance inheritance) {
@@ -163,10 +245,18 @@ void sampling_signal_begin_thread(struct signal_inheritance inheritance) {
     uint64_t bit = signal_bit(inheritance.number), mask = 0;
     change_signal_mask(SIG_BLOCK, NULL, &mask);
     self.number = inheritance.number;
-    self.host_blocks = inheritance.host_blocks || mask & bit;
-    self.witnesses = mask & ~bit;
-    if (mask & bit)
+    self.follows_spare = inheritance.host_blocks || (mask & bit && blocks_spare(mask));
+    if (mask & bit && blocks_spare(mask))
         change_signal_mask(SIG_UNBLOCK, &bit, NULL);
+    else if (mask & bit)
+        move_outside_handler();
+}
+
+uint64_t sampling_signal_taken_bits(void) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        bits |= candidates[i].is_taken ? signal_bit(candidates[i].number) : 0;
+    return bits;
 }
 
 bool sampling_signal_is_taken(int number) {
@@ -184,50 +274,90 @@ void sampling_signal_set_action(int number, const struct sigaction *action,
         *copy = *action;
         before = atomic_exchange(&candidate->action, copy);
         if (may_change_action(number))
-            install_handler(candidate, NULL);
+            install_handler(candidate);
+        if (is_ordinary_handler(number, copy))
+            take(&candidates[1]); /* Each thread moves there at its next sample. */
     }
     if (previous)
         *previous = *before;
 }
 
+static uint64_t apply_change(int how, uint64_t mask, uint64_t named) {
+    return how == SIG_SETMASK ? named : how == SIG_BLOCK ? mask | named : mask & ~named;
+}
+
+/* Whether the host would see `wanted` if that, less the sampling signal, were the real mask. */
+static bool can_show(uint64_t wanted) {
+    return as_host_sees(wanted & ~signal_bit(self.number)) == wanted;
+}
+
+/* With signals blocked. */
+static uint64_t prepare_to_show(uint64_t wanted) {
+    uint64_t bit = signal_bit(self.number);
+    if (membership_is_borrowed()) /* It has no samples, and `self` is its parent's. */
+        return wanted;
+    if (!blocks_spare(wanted))
+        return wanted & bit ? move_to_spare(wanted) : wanted;
+    self.follows_spare = wanted & bit;
+    return wanted & ~bit;
+}
+
+/* Whether passing this change on could let in a signal that stays blocked for the host. */
+static bool may_open_gap(int how, uint64_t named) {
+    if (how == SIG_SETMASK)
+        return !can_show(named);
+    return how == SIG_UNBLOCK && hides_block(named) && !(named & signal_bit(self.number));
+}
+
 int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset_t *), int how,
                                 const sigset_t *set, sigset_t *previous) {
-    if (!self.number || !candidate_for(self.number)->is_taken)
+    const int number = self.number;
+    if (!number || !candidate_for(number)->is_taken)
         return change_mask(how, set, previous);
-    const uint64_t bit = signal_bit(self.number);
-    const uint64_t never_blocked = signal_bit(SIGKILL) | signal_bit(SIGSTOP) |
-                                   signal_bit(__SIGRTMIN) | signal_bit(__SIGRTMIN + 1);
-    sigset_t passed = {0}, before;
-    uint64_t named = set ? set->__val[0] & ~never_blocked : 0;
-    *bits_of(&passed) = how == SIG_UNBLOCK ? named : named & ~bit;
-    int result = change_mask(how, set ? &passed : NULL, &before);
+    const uint64_t bit = signal_bit(number), named = set ? set->__val[0] : 0;
+    sigset_t passed = {{how == SIG_UNBLOCK ? named : named & ~bit}}, before = {0};
+    bool is_held = set && may_open_gap(how, named) && block_everything(bits_of(&before));
+    int result = is_held ? 0 : change_mask(how, set ? &passed : NULL, &before);
     if (result)
         return result;
 
-    bool was_blocked = host_blocks_under(*bits_of(&before));
-    if (set && (how == SIG_SETMASK || named & bit)) {
-        self.host_blocks = how != SIG_UNBLOCK && named & bit;
-        self.witnesses = named & ~bit;
-    } else {
-        self.host_blocks = was_blocked;
-        self.witnesses &= how == SIG_UNBLOCK ? ~named : ~UINT64_C(0);
+    uint64_t host_before = as_host_sees(*bits_of(&before));
+    uint64_t wanted = apply_change(how, host_before, named);
+    if (set && !is_held) {
+        bool is_right =
+            can_show(wanted) || apply_change(how, *bits_of(&before), *bits_of(&passed)) & bit;
+        /* A handler may have moved the samples meanwhile. */
+        is_held = (!is_right || self.number != number) && block_everything(NULL);
     }
+    if (is_held)
+        change_mask(SIG_SETMASK, &(sigset_t){{prepare_to_show(wanted)}}, NULL);
     if (previous)
-        *bits_of(previous) = *bits_of(&before) | (was_blocked ? bit : 0);
+        *bits_of(previous) = host_before;
     return 0;
 }
 
 void sampling_signal_make_way(const sigset_t *awaited) {
-    bool wants_first = sigismember(awaited, candidates[0].number) == 1;
-    bool wants_second = sigismember(awaited, candidates[1].number) == 1;
     /* Who asks for every signal rarely gets either; the handler deals with it if one comes. */
-    if (wants_first == wants_second || self.number != candidates[wants_second].number)
-        return;
-    uint64_t every_signal = ~UINT64_C(0), mask;
-    if (!change_signal_mask(SIG_SETMASK, &every_signal, &mask))
-        return;
-    move_to_other_signal(&mask);
+    if (self.number && sampling_signal_is_taken(self.number) &&
+        sigismember(awaited, self.number) == 1 && sigismember(awaited, spare()->number) != 1)
+        move_outside_handler();
+}
+
+bool sampling_signal_absorb(const siginfo_t *info) {
+    uint64_t mask;
+    if (!sampling_signal_is_taken(info->si_signo) || !block_everything(&mask))
+        return false;
+    bool is_sample = absorb_sample(info);
     change_signal_mask(SIG_SETMASK, &mask, NULL);
+    return is_sample;
+}
+
+void sampling_signal_avoid_alternate_stacks(void) {
+    if (atomic_exchange(&avoids_alternate_stacks, true))
+        return;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i].is_taken && may_change_action(candidates[i].number))
+            install_handler(&candidates[i]);
 }
 
 void sampling_signal_give_up(void) {

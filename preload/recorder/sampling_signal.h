@@ -2,14 +2,16 @@
  *
  * It is SIGURG, which is ignored by default and so is harmless after an exec or a reset. libprof's
  * handler stays installed and the signal stays unblocked; the host sees its own handler and mask,
- * and gets the SIGURGs that are not samples. A thread that needs SIGURG to be truly blocked, to
- * read it from a signalfd for instance, moves on to SIGWINCH.
+ * and gets the SIGURGs that are not samples. Where the host has a use for SIGURG (it
+ * handles it, reads it from a signalfd, or blocks it without SIGWINCH), a thread's samples move to
+ * SIGWINCH, and back again for the same reasons.
  *
  * May be called anywhere, signal handlers included, unless a function says otherwise. */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Start-up only. */
 bool sampling_signal_start(void);
@@ -26,6 +28,9 @@ struct signal_inheritance {
 struct signal_inheritance sampling_signal_inheritance(void);
 void sampling_signal_begin_thread(struct signal_inheritance inheritance);
 
+/* The signals that any thread's samples may arrive on, as a kernel mask. */
+uint64_t sampling_signal_taken_bits(void);
+
 /* Whether the host's changes to this signal's action must go through sampling_signal_set_action. */
 bool sampling_signal_is_taken(int number);
 void sampling_signal_set_action(int number, const struct sigaction *action,
@@ -37,6 +42,12 @@ int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset
 
 /* The calling thread is about to read these signals from a signalfd. */
 void sampling_signal_make_way(const sigset_t *awaited);
+
+/* The host has waited for a signal and got this. True if it was a sample, which it must not see. */
+bool sampling_signal_absorb(const siginfo_t *info);
+
+/* From now on samples are taken on the stack that they interrupt. */
+void sampling_signal_avoid_alternate_stacks(void);
 
 /* No handler of libprof's runs after this. */
 void sampling_signal_give_up(void);

@@ -19,9 +19,13 @@ static struct unwinder unwinder;
 static struct address_range libunwind_code;
 static bool forked_during_step;
 
+/* A walk from the sampling handler has signals blocked already, which a seccomp filter might not
+ * let it do. */
+static THREAD_LOCAL bool is_in_handler;
+
 static bool enter_libunwind(uint64_t *saved_mask) {
     uint64_t every_signal = ~UINT64_C(0);
-    if (!change_signal_mask(SIG_SETMASK, &every_signal, saved_mask))
+    if (!is_in_handler && !change_signal_mask(SIG_SETMASK, &every_signal, saved_mask))
         return false;
     this_thread.in_libunwind = true;
     return true;
@@ -29,7 +33,8 @@ static bool enter_libunwind(uint64_t *saved_mask) {
 
 static void leave_libunwind(const uint64_t *saved_mask) {
     this_thread.in_libunwind = false;
-    change_signal_mask(SIG_SETMASK, saved_mask, NULL);
+    if (!is_in_handler)
+        change_signal_mask(SIG_SETMASK, saved_mask, NULL);
 }
 
 static void yield(void) {
@@ -71,7 +76,9 @@ bool stacks_emit(const struct sample *sample) {
     walk->stack = this_thread.stack;
     walk->frames = record->frames;
     walk->most_frames = max_depth < MOST_FRAMES ? max_depth : MOST_FRAMES;
+    is_in_handler = sample->context;
     unwinder_walk(&unwinder, walk);
+    is_in_handler = false;
 
     record->event =
         thread_event(sample->address, sample->flags | (walk->reached_root ? 0 : EVENT_TRUNCATED));

@@ -12,7 +12,7 @@ struct sample {
     uint64_t address, amount, heap_rate;
     uint32_t flags;
     uint64_t patience_ns;      /* As for emit. */
-    const ucontext_t *context; /* Where a signal interrupted; NULL for the hook's caller. */
+    const ucontext_t *context; /* From a handler that blocks all signals; NULL for a hook. */
 };
 
 /* False if the sample was lost. */

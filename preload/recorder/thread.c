@@ -46,6 +46,7 @@ uint64_t thread_random(void) {
 }
 
 void thread_forget_parent(void) {
+    kernel_forget_parent();
     this_thread.tid = 0;
     this_thread.random_state = 0;
 }
