@@ -1,0 +1,97 @@
+"""What a host gets along with libprof.so: which symbols, and nothing else."""
+
+import re
+import subprocess
+
+import pytest
+
+NEW_FORMS = ["", "RKSt9nothrow_t", "St11align_val_t", "St11align_val_tRKSt9nothrow_t"]
+DELETE_FORMS = [*NEW_FORMS, "m", "mSt11align_val_t"]
+
+# Each of these takes the place of a host's function.
+EXPORTS = {
+    *(operator + form for operator in ["_Znwm", "_Znam"] for form in NEW_FORMS),
+    *(operator + form for operator in ["_ZdlPv", "_ZdaPv"] for form in DELETE_FORMS),
+    *"""
+    malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc
+    free cfree free_sized free_aligned_sized mallocx rallocx xallocx dallocx sdallocx
+
+    pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
+    pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2 pthread_cond_clockwait
+    pthread_create thrd_create pthread_setname_np
+
+    sigaction sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd
+    signal bsd_signal ssignal sysv_signal __sysv_signal siginterrupt
+    sigset sigignore sighold sigrelse sigblock sigsetmask
+
+    __libc_start_main _exit _Exit _Fork clone dlclose pipe2 prctl syscall
+    libprof_version
+    """.split(),
+}
+
+# These neither lock nor allocate, so a hook or a signal handler may use them.
+IMPORTS_FOR_ANYWHERE = set("""
+    __errno_location __libc_current_sigrtmax __libc_current_sigrtmin __sigaction _dl_find_object
+    abort clock_gettime getauxval malloc_usable_size sigaddset sigismember sysconf
+    pthread_attr_destroy pthread_attr_getstacksize pthread_attr_init pthread_mutex_trylock
+    pthread_self pthread_setspecific
+    memcmp memcpy mempcpy memset stpcpy strchr strcmp strcspn strlen strncmp strnlen strrchr strsep
+    strspn
+""".split())
+
+# These are for start-up, and for a C++ plug-in's failed new.
+IMPORTS_FOR_START_UP = set("""
+    __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ __libc_stack_end
+    __register_atfork environ gnu_get_libc_version on_exit pthread_key_create
+    dl_iterate_phdr dladdr dlerror dlopen dlsym dlvsym
+    bind clock_getres close closefrom connect fcntl64 flock ftruncate64 geteuid getpid getrandom
+    getrlimit64 getsockopt listen madvise memfd_create mmap64 readlink sendmsg setrlimit64 socket
+    write
+    fnmatch snprintf strcasecmp strerrordesc_np strncasecmp strtoull vsnprintf
+""".split())
+
+# Compilers differ in which of these they call, and in what they write out in place.
+IMPORTS_OF_COMPILERS = {"__stack_chk_fail", "bcmp", "memchr", "memmove", "strcpy"}
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
+
+
+def symbols(library, option):
+    """Without weak references, version names and local symbols, which bind to nothing."""
+    rows = [line.split()[-2:] for line in output_of("nm", "-D", option, library).splitlines()]
+    return {name for kind, name in rows if kind not in "wAt"}
+
+
+def test_exports_exactly_its_hooks(installation):
+    assert symbols(installation.library, "--defined-only") == EXPORTS
+
+
+def test_imports_only_what_is_safe_in_a_host(installation):
+    imports = {name.split("@")[0] for name in symbols(installation.library, "--undefined-only")}
+    assert "_dl_find_object" in imports
+    assert imports - IMPORTS_FOR_ANYWHERE - IMPORTS_FOR_START_UP - IMPORTS_OF_COMPILERS == set()
+
+
+def test_needs_only_glibc_2_35(installation):
+    dynamic = output_of("readelf", "--dynamic", "--version-info", installation.library)
+    assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)) - {"ld-linux-x86-64.so.2"} == {
+        "libc.so.6"}
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", dynamic))) <= 35
+    assert "GLIBC_PRIVATE" not in dynamic
+
+
+@pytest.mark.parametrize("cpu_hz", ["auto", 20000])
+def test_host_gains_no_thread_descriptor_or_child(each_users_box, cpu_hz):
+    process = each_users_box.run("takes_stock_of_itself", cpu_hz=cpu_hz, heap_rate=1)
+    assert process.output == "ok\n"
+    assert each_users_box.profile("cpu", pid=process.pid).cum("cpu", "take_stock")
+
+
+def test_hosts_allocator_is_not_called_after_start_up(box):
+    process = box.run("forbids_allocation", cpu_hz=20000, heap_rate=1, max_depth=4096)
+    assert process.output == "ok\n"
+    assert box.profile("cpu", pid=process.pid).cum("cpu", "work")
+    assert box.profile("heap", pid=process.pid).cum("alloc_space", "work")
+    assert box.profile("mutex", pid=process.pid).cum("contentions", "work")
