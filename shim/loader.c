@@ -5,6 +5,12 @@
 
 #include <errno.h>
 
+/* The _init that the linker puts in every library calls this function of gprof's, if anything
+ * defines it. Hearing of a library now lets the collector open it before it can be replaced. */
+HOOK void __gmon_start__(void) {
+    modules_report_arrival(__builtin_return_address(0));
+}
+
 HOOK int dlclose(void *library) {
     modules_before_unload();
     int result = NEXT(dlclose)(library);

@@ -10,6 +10,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -169,8 +170,10 @@ static void *work(void *unused) {
         bool period_changed = wanted.period_ns != applied.period_ns;
         applied = wanted;
         struct perf_request request = {0};
-        if (request_count)
-            request = requests[--request_count];
+        if (request_count) { /* In order: a thread's later request names its newer signal. */
+            request = requests[0];
+            memmove(requests, requests + 1, --request_count * sizeof *requests);
+        }
         pthread_mutex_unlock(&lock);
 
         if (must_tend) {

@@ -46,6 +46,9 @@ static const struct {
     {SYS_mremap, {0}},
     {SYS_kill, {0}},
     {SYS_sched_yield, {0}},
+    {SYS_shmget, {0}},
+    {SYS_shmat, {0}},
+    {SYS_shmctl, {0}},
 };
 
 static bool range_is_readable(const void *start, size_t size) {

@@ -58,8 +58,8 @@ static int64_t wanted_interval_ns(int64_t period_ns) {
 static void arm(int64_t first_ns, int64_t interval_ns) {
     struct itimerspec setting = {{interval_ns / SECOND_NS, interval_ns % SECOND_NS},
                                  {first_ns / SECOND_NS, first_ns % SECOND_NS}};
-    self.interval_ns = interval_ns;
-    kernel_call(SYS_timer_settime, self.timer, 0, (long)&setting);
+    if (kernel_call(SYS_timer_settime, self.timer, 0, (long)&setting) == 0)
+        self.interval_ns = interval_ns;
 }
 
 static void send_perf_request(void) {
@@ -149,7 +149,7 @@ static int64_t weigh_perf_sample(int64_t owed_ns, int64_t period_ns) {
 static bool tick_was_in_kernel(void) {
     int64_t before_ns = self.user_ns;
     self.user_ns = (int64_t)cpu_clock_ns(THREAD_USER_CLOCK);
-    return self.user_ns - before_ns < tick_ns / 2;
+    return self.user_ns && self.user_ns - before_ns < tick_ns / 2;
 }
 
 static int64_t weigh_tick(int64_t owed_ns, int64_t period_ns) {

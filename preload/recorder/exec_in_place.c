@@ -2,6 +2,7 @@
 
 #include "preload/channel/layout.h"
 #include "preload/recorder/kernel.h"
+#include "preload/unwind/cpu.h"
 
 #include <elf.h>
 #include <string.h>
@@ -60,11 +61,6 @@ static void push_auxiliary_vector(uint64_t *words, const Elf64_Ehdr *header, con
     memcpy(words, own, sizeof own);
 }
 
-/* x86-64: the entry point takes a function for atexit in rdx. */
-static void enter(const char *entry, const uint64_t *stack) {
-    __asm__ volatile("mov %0, %%rsp; jmp *%1" : : "S"(stack), "D"(entry), "d"(0L) : "memory");
-}
-
 void exec_in_place(const char *image, char *const *arguments, char *const *environment) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
     char *base = load(header), *stack = map_memory(STACK_BYTES);
@@ -74,5 +70,5 @@ void exec_in_place(const char *image, char *const *arguments, char *const *envir
     uint64_t *after_arguments = push_list(start + 1, arguments);
     *start = after_arguments - start - 2;
     push_auxiliary_vector(push_list(after_arguments, environment), header, base);
-    enter(base + header->e_entry, start);
+    cpu_enter_program(base + header->e_entry, start);
 }

@@ -3,6 +3,7 @@
 #include "preload/control/quantity.h"
 #include "preload/recorder/emit.h"
 #include "preload/recorder/stacks.h"
+#include "preload/unwind/cpu.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,12 @@ static uint64_t draw_gap(uint64_t rate) {
     return gap < (double)longest ? (uint64_t)gap + 1 : longest;
 }
 
+static void draw_budget(void) {
+    uint32_t saved = cpu_borrow_floating_point();
+    heap_budget = self.floor + draw_gap(self.rate);
+    cpu_return_floating_point(saved);
+}
+
 uint64_t heap_choose(size_t size) {
     uint64_t floor = atomic_load_explicit(&controls->heap_floor, memory_order_acquire);
     if (!self.has_drawn || self.floor != floor) {
@@ -48,11 +55,11 @@ uint64_t heap_choose(size_t size) {
         self.has_drawn = true;
         self.floor = floor;
         self.rate = atomic_load_explicit(&controls->heap_rate, memory_order_relaxed);
-        heap_budget = floor + draw_gap(self.rate);
+        draw_budget();
         if (heap_skips(size))
             return 0;
     }
-    heap_budget = floor + draw_gap(self.rate);
+    draw_budget();
     return this_thread.in_libprof ? 0 : self.rate;
 }
 
@@ -61,10 +68,12 @@ static uint64_t patience_ns(void) {
 }
 
 static void count_as_lost(size_t size, uint64_t rate) {
+    uint32_t saved = cpu_borrow_floating_point();
     double objects = allocation_weight(size, rate);
     emit_loss(LOSS_HEAP_SAMPLES, 1);
     emit_loss(LOSS_HEAP_OBJECTS, (uint64_t)(objects + 0.5));
     emit_loss(LOSS_HEAP_BYTES, (uint64_t)(objects * (double)size + 0.5));
+    cpu_return_floating_point(saved);
 }
 
 void heap_record(const void *block, size_t size, uint64_t rate) {

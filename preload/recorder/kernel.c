@@ -4,6 +4,7 @@
 #include "preload/recorder/seccomp_filters.h"
 #include "preload/unwind/cpu.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -38,6 +39,15 @@ void kernel_forget_parent(void) {
         under_way[i].count = 0;
 }
 
+static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
+
+/* Asking for a version passes over the definitions that have none: mocks, and libfaketime. */
+void kernel_find_real_clock(void) {
+    void *real = dlvsym(RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
+    if (real)
+        read_clock = real;
+}
+
 static uint64_t to_ns(struct timespec time) {
     return time.tv_sec * SECOND_NS + time.tv_nsec;
 }
@@ -47,7 +57,7 @@ uint64_t monotonic_ns(void) {
     /* With some clock sources the vDSO makes a system call, but never for the coarse clock. */
     bool may_call = LIKELY(!seccomp_filters_exist) ||
                     seccomp_filters_allow(SYS_clock_gettime, (const long[6]){CLOCK_MONOTONIC});
-    clock_gettime(may_call ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
+    read_clock(may_call ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
     return to_ns(now);
 }
 

@@ -20,6 +20,9 @@ long kernel_call_with(long number, const long arguments[6]);
 void kernel_await_calls_under_way(void);
 void kernel_forget_parent(void);
 
+/* Start-up only. */
+void kernel_find_real_clock(void);
+
 uint64_t monotonic_ns(void);
 
 /* 0 if the clock cannot be read. */

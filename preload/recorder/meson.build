@@ -7,7 +7,6 @@ recorder_sources = files(
   'heap.c',
   'host_log.c',
   'kernel.c',
-  'library_arrival.c',
   'membership.c',
   'memory_file.c',
   'memory_segment.c',

@@ -2,6 +2,7 @@
 
 #include "preload/recorder/emit.h"
 #include "preload/recorder/kernel.h"
+#include "preload/recorder/membership.h"
 #include "preload/recorder/stacks.h"
 #include "preload/recorder/workspace.h"
 
@@ -137,11 +138,17 @@ static size_t describe(struct module_record *record, const struct dl_find_object
     return (end - (char *)record + 7) / 8 * 8;
 }
 
-bool modules_report(const struct dl_find_object *module) {
+static bool is_reported(const struct dl_find_object *module) {
     uint64_t identity = identity_of(module);
     for (size_t i = 0; i < places_used; i++)
         if (reported[i].identity == identity)
             return true;
+    return false;
+}
+
+bool modules_report(const struct dl_find_object *module) {
+    if (is_reported(module))
+        return true;
     forget_unloaded(); /* libc unloads its own plug-ins without passing the hook. */
     struct workspace *workspace = workspace_take();
     if (!workspace)
@@ -150,6 +157,14 @@ bool modules_report(const struct dl_find_object *module) {
     bool emitted = emit(RECORD_MODULE, record, describe(record, module), 0);
     workspace_return(workspace);
     return emitted && remember(module);
+}
+
+void modules_report_arrival(void *code) {
+    bool is_recording = membership_slot() && controls == &membership_header()->controls;
+    struct dl_find_object module;
+    if (is_recording && !this_thread.in_libprof && _dl_find_object(code, &module) == 0 &&
+        !is_reported(&module) && modules_report(&module))
+        membership_ring_doorbell();
 }
 
 static int report_loaded(struct dl_phdr_info *loaded, size_t size, void *unused) {

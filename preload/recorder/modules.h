@@ -1,7 +1,8 @@
 /* Tells the collector which executable and libraries lie where.
  *
- * Libraries loaded later are reported when a stack first passes through them, so dlopen needs no
- * hook. Lock-free; may be called anywhere, signal handlers included, unless a function says so. */
+ * A library that is loaded later is reported by its _init, or else when a stack first passes
+ * through it. Lock-free; may be called anywhere, signal handlers included, unless a function says
+ * so. */
 #pragma once
 
 #include <dlfcn.h>
@@ -12,6 +13,9 @@ void modules_report_all(void);
 
 /* Does nothing for a module that was reported already. False if the ring had no room. */
 bool modules_report(const struct dl_find_object *module);
+
+/* `code` is in a library that has just been loaded. */
+void modules_report_arrival(void *code);
 
 /* Around dlclose. */
 void modules_before_unload(void);

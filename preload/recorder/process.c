@@ -4,6 +4,7 @@
 #include "preload/recorder/emit.h"
 #include "preload/recorder/heap.h"
 #include "preload/recorder/host_log.h"
+#include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/modules.h"
 #include "preload/recorder/mutex.h"
@@ -45,6 +46,7 @@ void process_start(char **arguments, char **environment, bool is_second_copy) {
         host_log("libprof.so is loaded twice; only the first copy is at work");
         return;
     }
+    kernel_find_real_clock();
     const char *program = program_name(arguments);
     role = tree_join(&settings, program, arguments, environment);
     if (role == TREE_OUTSIDER)

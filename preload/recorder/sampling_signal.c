@@ -4,7 +4,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/seccomp_filters.h"
-#include "preload/recorder/thread.h"
+#include "preload/recorder/stacks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,6 +24,7 @@ static struct candidate {
 } candidates[] = {{.number = SIGURG}, {.number = SIGWINCH}};
 
 static atomic_bool avoids_alternate_stacks;
+static _Atomic sighandler_t go_handler;
 
 static THREAD_LOCAL struct {
     int number;
@@ -62,12 +63,19 @@ static bool has_handler(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-/* Go preempts goroutines with SIGURG and hangs if one merges with a pending sample. Its handler,
- * known by how it is installed, does not mind extra calls. It also sets masks without libc. */
+/* Go preempts goroutines with SIGURG and hangs if one merges with a pending sample. Its handler
+ * does not mind extra calls. It also sets masks without libc. */
 static bool is_go_handler(int number, const struct sigaction *action) {
+    return number == SIGURG && has_handler(action) && action->sa_handler == go_handler;
+}
+
+/* A C program may install its handler in the same way, but its compiler leaves unwind data. */
+static void look_for_go(int number, const struct sigaction *action) {
     const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-    return number == SIGURG && has_handler(action) && (action->sa_flags & flags) == flags &&
-           sigismember(&action->sa_mask, SIGSEGV) && sigismember(&action->sa_mask, SIGRTMAX);
+    if (number == SIGURG && has_handler(action) && (action->sa_flags & flags) == flags &&
+        sigismember(&action->sa_mask, SIGSEGV) && sigismember(&action->sa_mask, SIGRTMAX) &&
+        !stacks_has_unwind_data(action->sa_handler))
+        go_handler = action->sa_handler;
 }
 
 static void handle_signal(int number, siginfo_t *info, void *context);
@@ -174,6 +182,14 @@ static bool is_in_way_of_handler(uint64_t real_mask) {
            spare()->is_taken && !has_handler(spare()->action) && !blocks_spare(real_mask);
 }
 
+/* The other threads follow at their next samples. */
+static void make_way_for_handler(void) {
+    uint64_t mask;
+    if (take(&candidates[1]) && self.number && change_signal_mask(SIG_BLOCK, NULL, &mask) &&
+        is_in_way_of_handler(mask))
+        move_outside_handler();
+}
+
 static void after_sample(int number, const siginfo_t *info, uint64_t *real_mask) {
     if (number != self.number) {
         /* Requests may reach perf out of order. */
@@ -272,11 +288,12 @@ void sampling_signal_set_action(int number, const struct sigaction *action,
     if (action) {
         struct sigaction *copy = &candidate->copies[candidate->changes++ % ACTION_COPIES];
         *copy = *action;
+        look_for_go(number, copy);
         before = atomic_exchange(&candidate->action, copy);
         if (may_change_action(number))
             install_handler(candidate);
         if (is_ordinary_handler(number, copy))
-            take(&candidates[1]); /* Each thread moves there at its next sample. */
+            make_way_for_handler();
     }
     if (previous)
         *previous = *before;

@@ -103,6 +103,10 @@ void stacks_forget_parent(void) {
     workspace_forget_parent();
 }
 
+bool stacks_has_unwind_data(const void *code) {
+    return unwinder_has_data_for(&unwinder, (uint64_t)code);
+}
+
 bool stacks_is_libunwind_code(const void *address) {
     return range_holds(libunwind_code, (uint64_t)address);
 }

@@ -72,6 +72,23 @@ static inline void cpu_call_on_stack(void (*function)(void *), void *argument, v
                        "xmm12", "xmm13", "xmm14", "xmm15", "memory", "cc");
 }
 
+/* As the kernel starts a program. rdx may hold a function for atexit. */
+static inline void cpu_enter_program(const char *entry, const uint64_t *stack) {
+    __asm__ volatile("mov %0, %%rsp; jmp *%1" : : "S"(stack), "D"(entry), "d"(0L) : "memory");
+}
+
+/* Around floating-point arithmetic that starts from memory and ends there: the host may trap on an
+ * inexact result, look at the flags, or have changed the rounding. */
+static inline uint32_t cpu_borrow_floating_point(void) {
+    uint32_t saved, plain = 0x1f80;
+    __asm__ volatile("stmxcsr %0; ldmxcsr %1" : "=m"(saved) : "m"(plain) : "memory");
+    return saved;
+}
+
+static inline void cpu_return_floating_point(uint32_t saved) {
+    __asm__ volatile("ldmxcsr %0" : : "m"(saved) : "memory");
+}
+
 /* Returns minus the error number on failure. Leaves errno alone and is no cancellation point. */
 static inline long cpu_system_call(long number, const long arguments[6]) {
     register long fourth __asm__("r10") = arguments[3];

@@ -239,3 +239,12 @@ void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
     }
     walk->reached_root = result == STEP_AT_ROOT;
 }
+
+bool unwinder_has_data_for(struct unwinder *unwinder, uint64_t address) {
+    struct cursor cursor = {.unwinder = unwinder,
+                            .memory.probe = unwinder->hooks->is_readable,
+                            .address = address,
+                            .interrupted = true};
+    unwind_rule rule = learn_rule(&cursor);
+    return rule != RULE_UNKNOWN && rule != RULE_NO_DATA;
+}

@@ -52,3 +52,6 @@ struct walk {
 };
 
 void unwinder_walk(struct unwinder *unwinder, struct walk *walk);
+
+/* False also where that cannot be found out just now. */
+bool unwinder_has_data_for(struct unwinder *unwinder, uint64_t address);

@@ -15,6 +15,7 @@ EXPORTS = {
     *"""
     malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc pvalloc
     free cfree free_sized free_aligned_sized mallocx rallocx xallocx dallocx sdallocx
+    sallocx nallocx
 
     pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
     pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2 pthread_cond_clockwait
@@ -25,7 +26,7 @@ EXPORTS = {
     sigset sigignore sighold sigrelse sigblock sigsetmask
 
     __libc_start_main _exit _Exit _Fork clone dlclose pipe2 prctl syscall
-    libprof_version
+    __gmon_start__ libprof_version
     """.split(),
 }
 
@@ -46,7 +47,7 @@ IMPORTS_FOR_START_UP = set("""
     dl_iterate_phdr dladdr dlerror dlopen dlsym dlvsym
     bind clock_getres close closefrom connect fcntl64 flock ftruncate64 geteuid getpid getrandom
     getrlimit64 getsockopt listen madvise memfd_create mmap64 readlink sendmsg setrlimit64 socket
-    write
+    shmat shmctl shmget write
     fnmatch snprintf strcasecmp strerrordesc_np strncasecmp strtoull vsnprintf
 """.split())
 

@@ -5,6 +5,7 @@ hosts = [
   'cancels_blocked_reader.c',
   'cancels_busy_threads.c',
   'cancels_condition_waits.c',
+  'catches_every_signal.c',
   'churns_threads.c',
   'closes_all_fds.c',
   'confines_running_threads.c',
@@ -27,6 +28,8 @@ hosts = [
   'loads_cxx_plugin.c',
   'loads_relative_to_origin.c',
   'main_thread_exits_first.c',
+  'mocks_the_clock.c',
+  'raises_sigurg_in_its_handler.c',
   'reads_back_signal_settings.c',
   'reads_sigurg_from_signalfd.c',
   'receives_urgent_data.c',
@@ -42,6 +45,7 @@ hosts = [
   'switches_stacks_by_hand.c',
   'takes_stock_of_itself.c',
   'throws_exceptions.cc',
+  'traps_floating_point.c',
   'traps_forbidden_calls.c',
   'unshares_user_namespace.c',
   'uses_every_allocation_call.c',
@@ -63,6 +67,7 @@ foreach source : hosts
     source,
     c_args: '-Wno-unused-parameter',
     dependencies: [threads, libm, libraries_of.get(source, [])],
+    export_dynamic: source == 'mocks_the_clock.c',
     override_options: as_users_build,
   )
 endforeach
