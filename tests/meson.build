@@ -9,7 +9,7 @@ subdir('programs')
 subdir('hosts')
 subdir('trees')
 
-custom_target(
+profile_module = custom_target(
   input: profile_proto,
   output: 'profile_pb2.py',
   command: [
@@ -20,3 +20,5 @@ custom_target(
   ],
   build_by_default: true,
 )
+
+subdir('stress')
