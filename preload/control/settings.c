@@ -129,10 +129,14 @@ bool setting_assign(const struct setting *setting, struct settings *settings, co
         return assign_text(setting, field, text, problem);
 
     /* Files of variables often leave a space or a carriage return behind a value. */
-    char value[LABELS_TEXT_SIZE + 1];
-    snprintf(value, sizeof value, "%s", text + strspn(text, blanks));
-    for (char *end = value + strlen(value); end > value && strchr(blanks, end[-1]);)
-        *--end = '\0';
+    text += strspn(text, blanks);
+    size_t length = strlen(text);
+    while (length && strchr(blanks, text[length - 1]))
+        length--;
+    char value[LABELS_TEXT_SIZE];
+    if (length >= sizeof value)
+        return refuse(problem, "at most %zu bytes are allowed", sizeof value - 1);
+    snprintf(value, sizeof value, "%.*s", (int)length, text);
     if (setting->type == SETTING_NUMBER)
         return assign_number(setting, field, value, problem);
     if (setting->type == SETTING_KINDS)
