@@ -37,6 +37,9 @@ enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *
     memcpy(&ring->words[(start + 1) % RING_WORDS], record, first);
     if (first < size)
         memcpy(ring->words, (const char *)record + first, size - first);
+    /* A writer that lost the CPU for long may have been skipped. Its caller must count the loss. */
+    if ((int64_t)(atomic_load_explicit(&ring->tail, memory_order_relaxed) - start) > 0)
+        return RING_FULL;
     atomic_store_explicit(header_at(ring, start), position_tag(start) | length << TYPE_BITS | type,
                           memory_order_release);
     bool passed_mark = (start - tail) / WAKE_EVERY_WORDS != (end - tail) / WAKE_EVERY_WORDS;
@@ -44,6 +47,9 @@ enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *
 }
 
 void ring_look(struct ring_reader *reader) {
+    /* After a stray write to the tail the ring would look full, and so stay empty, for ever. */
+    if (atomic_load_explicit(&reader->ring->tail, memory_order_relaxed) != reader->position)
+        ring_release(reader);
     uint64_t head = atomic_load_explicit(&reader->ring->head, memory_order_relaxed);
     if (head - reader->position <= RING_WORDS) {
         reader->end = head;

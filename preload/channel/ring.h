@@ -27,7 +27,7 @@ struct ring {
 };
 
 enum ring_write_result {
-    RING_FULL,
+    RING_FULL, /* Or the reader gave up waiting for this record. */
     RING_WRITTEN,
     RING_FILLING, /* Written, and the reader should be woken. */
 };
@@ -49,7 +49,8 @@ struct ring_record {
     uint64_t words[RING_LONGEST_RECORD_WORDS];
 };
 
-/* Fixes how far ring_read goes, so that busy writers cannot keep the reader for ever. */
+/* Fixes how far ring_read goes, so that busy writers cannot keep the reader for ever. Also mends a
+ * head or tail that cannot be right. */
 void ring_look(struct ring_reader *reader);
 
 /* Copies out the next record. False at the end, or at a record that its writer has not finished. */
