@@ -1,12 +1,11 @@
 #include "preload/collector/contention.h"
 
-enum { MOST_LOCKS = 65536, MOST_DEBTS = 65536 };
-
 struct amount {
     double waits, delay_ns;
 };
 
 struct lock {
+    uint64_t address; /* Not the place: a mutex's module may be reported in the middle of a wait. */
     place lock;
     double waiters; /* Their weights, summed. */
     uint64_t counted_until_ns;
@@ -25,8 +24,16 @@ struct debt {
 };
 
 struct contention contention_create(charge_function *charge, void *context) {
-    return (struct contention){charge, context, TABLE_OF(struct lock, lock),
-                               TABLE_OF(struct debt, tid)};
+    return (struct contention){charge, context, .locks = TABLE_OF(struct lock, address),
+                               .debts = TABLE_OF(struct debt, tid)};
+}
+
+static struct lock *find_lock(struct contention *contention, place where) {
+    uint64_t address = place_address(where);
+    struct lock *lock = table_find(&contention->locks, &address);
+    if (lock && place_module_number(where))
+        lock->lock = where;
+    return lock;
 }
 
 static void charge(struct contention *contention, struct sample_key key, place lock,
@@ -47,13 +54,22 @@ static void write_off(struct contention *contention, struct debt *debt) {
     table_remove(&contention->debts, debt);
 }
 
-void contention_clear(struct contention *contention) {
+static void write_off_all(struct contention *contention) {
     TABLE_FOR_EACH(struct debt, debt, &contention->debts)
         write_off(contention, debt);
-    TABLE_FOR_EACH(struct lock, lock, &contention->locks)
-        forget_holder(lock);
     table_clear(&contention->debts);
+}
+
+void contention_clear(struct contention *contention) {
+    write_off_all(contention);
+    TABLE_FOR_EACH(struct lock, lock, &contention->locks) {
+        if (lock->waiters > 0) /* Their ends will bring it. */
+            lock->pile.delay_ns = 0;
+        charge(contention, stand_in_key(STAND_IN_LOST), lock->lock, lock->pile);
+        forget_holder(lock);
+    }
     table_clear(&contention->locks);
+    contention->known_from_ns = contention->last_began_ns + 1;
 }
 
 /* Threads read the clock a moment before they write, so times may come slightly out of order. */
@@ -78,15 +94,20 @@ static struct amount take_pile(struct contention *contention, struct lock *lock)
 
 void contention_begin_wait(struct contention *contention, place where,
                            const struct wait_record *record) {
-    if (table_count(&contention->locks) >= MOST_LOCKS && !table_find(&contention->locks, &where))
+    if (table_count(&contention->locks) >= MOST_LOCKS && !find_lock(contention, where))
+        contention_clear(contention);
+    if (record->began_ns < contention->known_from_ns)
         return;
-    change_waiters(table_add(&contention->locks, &where, NULL), record->began_ns,
-                   (double)record->weight);
+    if (record->began_ns > contention->last_began_ns)
+        contention->last_began_ns = record->began_ns;
+    struct lock *lock = table_add(&contention->locks, &(uint64_t){place_address(where)}, NULL);
+    lock->lock = where;
+    change_waiters(lock, record->began_ns, (double)record->weight);
 }
 
 static void charge_last_holder(struct contention *contention, struct lock *lock) {
     struct debt *debt = table_find(&contention->debts, &lock->holder_tid);
-    if (debt && debt->lock == lock->lock && debt->let_go_ns == lock->let_go_ns) {
+    if (debt && place_address(debt->lock) == lock->address && debt->let_go_ns == lock->let_go_ns) {
         struct amount amount = take_pile(contention, lock);
         debt->amount.waits += amount.waits;
         debt->amount.delay_ns += amount.delay_ns;
@@ -104,8 +125,8 @@ static void charge_last_holder(struct contention *contention, struct lock *lock)
 void contention_end_wait(struct contention *contention, place where,
                          const struct wait_record *record) {
     double weight = (double)record->weight;
-    struct lock *lock = table_find(&contention->locks, &where);
-    if (!lock || lock->waiters < weight) {
+    struct lock *lock = find_lock(contention, where);
+    if (!lock || lock->waiters < weight || record->began_ns < contention->known_from_ns) {
         double waited_ns = (double)(int64_t)(record->event.time_ns - record->began_ns);
         charge(contention, stand_in_key(STAND_IN_LOST), where,
                (struct amount){weight, waited_ns > 0 ? weight * waited_ns : 0});
@@ -122,9 +143,11 @@ void contention_let_go(struct contention *contention, place where, const struct 
     struct debt *debt = table_find(&contention->debts, &tid);
     if (debt)
         write_off(contention, debt);
-    struct lock *lock = table_find(&contention->locks, &where);
-    if (!lock || table_count(&contention->debts) >= MOST_DEBTS)
+    struct lock *lock = find_lock(contention, where);
+    if (!lock)
         return;
+    if (table_count(&contention->debts) >= MOST_DEBTS)
+        write_off_all(contention);
     change_waiters(lock, event->time_ns, 0);
     forget_holder(lock);
     lock->let_go_ns = event->time_ns;
@@ -137,8 +160,10 @@ void contention_name_holder(struct contention *contention, struct sample_key hol
     struct debt *debt = table_find(&contention->debts, &holder.tid);
     if (!debt || place_address(debt->lock) != place_address(holder.lock))
         return;
+    if (place_module_number(holder.lock))
+        debt->lock = holder.lock;
     charge(contention, holder, debt->lock, debt->amount);
-    struct lock *lock = table_find(&contention->locks, &debt->lock);
+    struct lock *lock = find_lock(contention, debt->lock);
     if (lock && lock->let_go_ns == debt->let_go_ns && !lock->holder.stack) {
         lock->holder = holder;
         stack_use(holder.stack);
@@ -155,5 +180,10 @@ void contention_report_open(const struct contention *contention, int64_t now_ns,
         key.lock = lock.lock;
         if (lock.pile.delay_ns > 0)
             report(context, key, lock.pile.waits, lock.pile.delay_ns);
+    }
+    TABLE_FOR_EACH(const struct debt, debt, &contention->debts) {
+        struct sample_key key = stand_in_key(STAND_IN_UNKNOWN_HOLDER);
+        key.lock = debt->lock;
+        report(context, key, debt->amount.waits, debt->amount.delay_ns);
     }
 }

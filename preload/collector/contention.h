@@ -9,16 +9,22 @@
 
 typedef void charge_function(void *context, struct sample_key key, double waits, double delay_ns);
 
+/* A table that is full is emptied into [lost]. */
+enum { MOST_LOCKS = 65536, MOST_DEBTS = 65536 };
+
 struct contention {
     charge_function *charge;
     void *context;
     struct table locks; /* Those that someone waits for. */
     struct table debts; /* By thread: charges whose stack has not come yet. */
+    uint64_t last_began_ns;
+    uint64_t known_from_ns; /* Waits that began earlier have been forgotten. */
 };
 
 struct contention contention_create(charge_function *charge, void *context);
 
-/* Also the cure when records were lost: a wait whose end is missing would grow for ever. */
+/* Also the cure when records were lost: a wait whose end is missing would grow for ever. Waits
+ * that are under way go to [lost] whole when they end, even if a holder has paid for a part. */
 void contention_clear(struct contention *contention);
 
 void contention_begin_wait(struct contention *contention, place lock,
@@ -28,6 +34,7 @@ void contention_end_wait(struct contention *contention, place lock,
 void contention_let_go(struct contention *contention, place lock, const struct event *event);
 void contention_name_holder(struct contention *contention, struct sample_key holder);
 
-/* Calls `report`, under [still held], for the waiting that nobody has been charged with yet. */
+/* Calls `report` for the waiting that nobody has been charged with yet: under [still held], or
+ * under [unknown holder] if only the holder's stack is missing. */
 void contention_report_open(const struct contention *contention, int64_t now_ns,
                             charge_function *report, void *context);

@@ -27,6 +27,10 @@ static const size_t least_size[RECORD_TYPE_END] = {
     [RECORD_PERF_WANTED] = sizeof(struct perf_record),
 };
 
+static place lock_of(const struct host *host, const struct event *event) {
+    return address_space_locate(&host->space, event->address);
+}
+
 static void take_allocation(struct host *host, const struct sample_record *sample,
                             struct sample_key key) {
     double objects = allocation_weight(sample->amount, sample->heap_rate);
@@ -52,7 +56,7 @@ static void take_sample(struct host *host, const struct ring_record *record) {
     } else if (record->type == RECORD_ALLOCATION) {
         take_allocation(host, sample, key);
     } else {
-        key.lock = place_address(sample->event.address);
+        key.lock = lock_of(host, &sample->event);
         contention_name_holder(&host->contention, key);
     }
     stack_release(key.stack);
@@ -69,8 +73,11 @@ static void take_module(struct host *host, struct ring_record *record) {
 
 static void take_fork(struct host *host, const struct fork_record *record) {
     struct host *child = host_create_child(host, record);
-    if (child)
-        windows_add_host(child, 0);
+    if (!child)
+        return;
+    child->untracked_blocks =
+        host->untracked_blocks + table_count(&host->heap.blocks) - table_count(&child->heap.blocks);
+    windows_add_host(child, 0);
 }
 
 static void take_perf_request(const struct host *host, const struct perf_record *record) {
@@ -83,10 +90,6 @@ static void take_perf_request(const struct host *host, const struct perf_record 
                                                    .has_timer = record->has_timer,
                                                    .pid_is_hearsay = host->was_forked,
                                                    .channel_file = host->channel->file});
-}
-
-static place lock_of(const struct host *host, const struct event *event) {
-    return address_space_locate(&host->space, event->address);
 }
 
 void intake_record(struct host *host, struct ring_record *record) {
@@ -176,12 +179,17 @@ bool intake_drain(struct host *host, bool is_final) {
     ring_look(reader);
     uint64_t released = reader->position;
     while (!ring_is_read(reader)) {
-        if (ring_read(reader, &record))
+        if (ring_read(reader, &record)) {
             intake_record(host, &record);
-        else if (is_final || record_is_abandoned(host))
+        } else if (is_final) {
             ring_skip_unfinished(reader);
-        else
+        } else if (record_is_abandoned(host)) {
+            ring_skip_unfinished(reader);
+            release_space(host);                 /* Tells its writer, should that come back. */
+            contention_clear(&host->contention); /* It may have been the end of a wait. */
+        } else {
             break;
+        }
         host->stalled_since_ns = 0;
         if (reader->position - released >= RELEASE_EVERY_WORDS) {
             released = reader->position;

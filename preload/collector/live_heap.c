@@ -1,6 +1,8 @@
 #include "preload/collector/live_heap.h"
 
-enum { MOST_LIVE_BLOCKS = 32 << 20, MOST_MOVING_BLOCKS = 4096 };
+size_t most_live_blocks = 32 << 20;
+
+static size_t live_block_count;
 
 struct block {
     uint64_t address;
@@ -20,13 +22,18 @@ struct live_heap live_heap_create(void) {
 }
 
 /* An address that is still here was freed by a call that has no hook, or its free was lost. */
-static void store(struct live_heap *heap, const struct block *block) {
+static bool store(struct live_heap *heap, const struct block *block) {
+    if (live_block_count >= most_live_blocks && !table_find(&heap->blocks, &block->address))
+        return false;
     bool is_new;
     struct block *stored = table_add(&heap->blocks, &block->address, &is_new);
     stack_use(block->stack);
-    if (!is_new)
+    if (is_new)
+        live_block_count++;
+    else
         stack_release(stored->stack);
     *stored = *block;
+    return true;
 }
 
 struct live_heap live_heap_copy(const struct live_heap *heap) {
@@ -46,15 +53,14 @@ void live_heap_clear(struct live_heap *heap) {
     forget_moving(heap);
     TABLE_FOR_EACH(const struct block, block, &heap->blocks)
         stack_release(block->stack);
+    live_block_count -= table_count(&heap->blocks);
     table_clear(&heap->blocks);
 }
 
 bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
                    double bytes) {
-    if (table_count(&heap->blocks) >= MOST_LIVE_BLOCKS)
-        return false;
-    store(heap, &(struct block){address, key.stack, key.thread_name, key.tid, objects, bytes});
-    return true;
+    return store(heap,
+                 &(struct block){address, key.stack, key.thread_name, key.tid, objects, bytes});
 }
 
 void live_heap_free(struct live_heap *heap, const struct event *event) {
@@ -72,6 +78,7 @@ void live_heap_free(struct live_heap *heap, const struct event *event) {
     if (released)
         stack_release(released);
     table_remove(&heap->blocks, block);
+    live_block_count--;
 }
 
 void live_heap_unfree(struct live_heap *heap, const struct event *event) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#define MOST_STACK_BYTES ((size_t)512 << 20)
+size_t most_stack_bytes = 512 << 20;
 
 static size_t stack_bytes;
 
@@ -86,7 +86,7 @@ struct stack *stack_get(struct image *image, const struct address_space *space,
     if (!image->stacks)
         image->stacks = htab_create(16, hash_of, matches, NULL);
     struct stack **entry = (struct stack **)htab_find_slot_with_hash(
-        image->stacks, &query, query.hash, stack_bytes < MOST_STACK_BYTES ? INSERT : NO_INSERT);
+        image->stacks, &query, query.hash, stack_bytes < most_stack_bytes ? INSERT : NO_INSERT);
     if (!entry)
         return stack_stand_in(STAND_IN_LOST);
     if (!*entry)

@@ -27,7 +27,9 @@ struct stack {
 const char *stand_in_name(enum stand_in stand_in);
 struct stack *stack_stand_in(enum stand_in stand_in);
 
-/* With a use taken. The [lost] stack once all stacks together take up MOST_STACK_BYTES. */
+extern size_t most_stack_bytes; /* Of all images together. A variable for the tests' sake. */
+
+/* With a use taken. A new stack past the limit is the [lost] stack. */
 struct stack *stack_get(struct image *image, const struct address_space *space,
                         const uint64_t *addresses, size_t depth, bool is_truncated);
 

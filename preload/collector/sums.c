@@ -2,16 +2,26 @@
 
 #include <string.h>
 
-enum { MOST_SUMS = 2000000, MOST_THREAD_NAMES = 65536 };
+size_t most_sums_in_table = 2000000, most_sums = 16000000;
 
-void sums_add(struct table *sums, struct sample_key key, enum column column, double count,
-              double amount) {
-    if (table_count(sums) >= MOST_SUMS && !table_find(sums, &key))
+static size_t sum_count;
+
+static struct sum *sum_for(struct table *sums, struct sample_key key) {
+    bool is_full = table_count(sums) >= most_sums_in_table || sum_count >= most_sums;
+    if (is_full && !table_find(sums, &key))
         key = stand_in_key(STAND_IN_LOST);
     bool is_new;
     struct sum *sum = table_add(sums, &key, &is_new);
-    if (is_new)
+    if (is_new) {
         stack_use(key.stack);
+        sum_count++;
+    }
+    return sum;
+}
+
+void sums_add(struct table *sums, struct sample_key key, enum column column, double count,
+              double amount) {
+    struct sum *sum = sum_for(sums, key);
     sum->values[column] += count;
     sum->values[column + 1] += amount;
 }
@@ -19,8 +29,9 @@ void sums_add(struct table *sums, struct sample_key key, enum column column, dou
 struct table sums_copy(const struct table *sums) {
     struct table copy = NO_SUMS;
     TABLE_FOR_EACH(const struct sum, sum, sums) {
-        *(struct sum *)table_add(&copy, &sum->key, NULL) = *sum;
-        stack_use(sum->key.stack);
+        struct sum *copied = sum_for(&copy, sum->key);
+        for (size_t i = 0; i < MOST_SAMPLE_TYPES; i++)
+            copied->values[i] += sum->values[i];
     }
     return copy;
 }
@@ -35,6 +46,7 @@ double sums_total(const struct table *sums, enum column column) {
 void sums_clear(struct table *sums) {
     TABLE_FOR_EACH(const struct sum, sum, sums)
         stack_release(sum->key.stack);
+    sum_count -= table_count(sums);
     table_clear(sums);
 }
 

@@ -27,7 +27,11 @@ static inline struct sample_key stand_in_key(enum stand_in stand_in) {
     return (struct sample_key){.stack = stack_stand_in(stand_in)};
 }
 
-/* Adds to `column` and the one after it. Past MOST_SUMS keys, new ones add to [lost]. */
+/* Past either limit, new keys add to [lost]. The second is for all tables together, since hosts,
+ * windows and unwritten snapshots each have their own. Variables for the tests' sake. */
+extern size_t most_sums_in_table, most_sums;
+
+/* Adds to `column` and the one after it. */
 void sums_add(struct table *sums, struct sample_key key, enum column column, double count,
               double amount);
 
@@ -35,5 +39,7 @@ struct table sums_copy(const struct table *sums);
 double sums_total(const struct table *sums, enum column column);
 void sums_clear(struct table *sums);
 
-/* Lasts for ever. `name` need not end in a NUL. */
+enum { MOST_THREAD_NAMES = 65536 };
+
+/* Lasts for ever; past the limit, new names are [other]. `name` need not end in a NUL. */
 const char *thread_name_intern(const char name[THREAD_NAME_SIZE]);

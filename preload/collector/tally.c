@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 struct earlier_waiting {
-    place lock;
+    uint64_t lock_address;
     double waits, delay_ns;
 };
 
@@ -19,7 +19,7 @@ struct tally *tally_create(struct window *window, unsigned sources, int64_t bega
         tally->sums[source] = NO_SUMS;
     tally->began_ns = now_ns();
     tally->began_cpu_ns = began_cpu_ns;
-    tally->earlier_waiting = TABLE_OF(struct earlier_waiting, lock);
+    tally->earlier_waiting = TABLE_OF(struct earlier_waiting, lock_address);
     return tally;
 }
 
@@ -40,8 +40,9 @@ void tally_add(struct tally *tally, enum source source, struct sample_key key, d
                double amount) {
     if (!(tally->sources >> source & 1))
         return;
+    uint64_t address = place_address(key.lock);
     struct earlier_waiting *earlier =
-        source == SOURCE_MUTEX ? table_find(&tally->earlier_waiting, &key.lock) : NULL;
+        source == SOURCE_MUTEX ? table_find(&tally->earlier_waiting, &address) : NULL;
     if (earlier) {
         pay_off(&earlier->waits, &count);
         pay_off(&earlier->delay_ns, &amount);
@@ -53,9 +54,11 @@ void tally_add(struct tally *tally, enum source source, struct sample_key key, d
 }
 
 void tally_exclude_waiting(void *tally, struct sample_key key, double waits, double delay_ns) {
-    struct table *table = &((struct tally *)tally)->earlier_waiting;
-    *(struct earlier_waiting *)table_add(table, &key.lock, NULL) =
-        (struct earlier_waiting){key.lock, waits, delay_ns};
+    uint64_t address = place_address(key.lock);
+    struct earlier_waiting *earlier =
+        table_add(&((struct tally *)tally)->earlier_waiting, &address, NULL);
+    earlier->waits += waits;
+    earlier->delay_ns += delay_ns;
 }
 
 void tally_add_waiting(void *tally, struct sample_key key, double waits, double delay_ns) {

@@ -13,7 +13,8 @@ struct tally {
     int64_t began_ns;
     int64_t began_cpu_ns; /* The process's clock then; negative if it is not known. */
 
-    /* By lock: waiting that had piled up before the window opened, and is no part of it. */
+    /* By lock: waiting that had piled up before the window opened, and is no part of it. It has at
+     * most an entry for each of the contention's locks and debts. */
     struct table earlier_waiting;
     struct tally *next;
 };
