@@ -5,6 +5,11 @@ as_users_build = ['optimization=2', 'debug=true', 'b_sanitize=none']
 
 subdir('unit/proto')
 subdir('unit/symbols')
+subdir('unit/control')
+subdir('unit/channel')
+subdir('unit/collector')
+subdir('unit/recorder')
+subdir('fuzz')
 subdir('programs')
 subdir('hosts')
 subdir('trees')

@@ -1,35 +1,20 @@
 """Runs stress scenarios and prints their figures. scripts/stress starts this."""
 
 import argparse
-import shutil
-import signal
 import sys
-import tempfile
 import traceback
 from pathlib import Path
 
-from harness.sandbox import Installation, Sandbox
+from harness.sandbox import Sandbox
 from scenarios import SCENARIOS
-from trial import MIB, Trial
+from trial import MIB, Trial, installed, limit_time
 
 ROW = "{:16} {:>9} {:>7} {:>9} {:>7} {:>5}  {}"
 
 
-def install(build, folder):
-    """A copy, so that building again does not disturb a long run."""
-    programs = [path for path in (build / "tests/stress").iterdir() if path.is_file()]
-    for path in [build / "libprof.so", build / "prof", *programs]:
-        shutil.copy(path, folder)
-    return Installation(Path(folder))
-
-
-def time_out(*_):
-    raise TimeoutError("the scenario hangs")
-
-
 def run(scenario, is_short, installation):
     arguments = SCENARIOS[scenario][is_short]
-    signal.alarm(300 if is_short else 3600)
+    limit_time(300 if is_short else 3600)
     with Sandbox(installation) as box:
         trial = Trial(box)
         try:
@@ -54,11 +39,9 @@ def main():
     if unknown := set(options.names) - set(by_name):
         parser.error(f"unknown scenario {unknown.pop()}; there are {', '.join(by_name)}")
 
-    signal.signal(signal.SIGALRM, time_out)
     print(ROW.format("scenario", "count", "time", "peak RSS", "CPU", "lost",
                      "(RSS and CPU are the collector's)"), flush=True)
-    with tempfile.TemporaryDirectory(prefix="libprof-stress-") as folder:
-        installation = install(options.build, folder)
+    with installed(options.build) as installation:
         passed = [run(by_name[name], options.short, installation)
                   for name in options.names or by_name]
     return 0 if all(passed) else 1

@@ -2,13 +2,35 @@
 
 import ctypes
 import os
+import shutil
+import signal
+import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.sandbox import is_running, wait_for
+from harness.sandbox import Installation, is_running, wait_for
 
 MIB = 1 << 20
+
+
+@contextmanager
+def installed(build):
+    """A copy, so that building again does not disturb a long run."""
+    programs = [path for path in (build / "tests/stress").iterdir() if path.is_file()]
+    with tempfile.TemporaryDirectory(prefix="libprof-stress-") as folder:
+        for path in [build / "libprof.so", build / "prof", *programs]:
+            shutil.copy(path, folder)
+        yield Installation(Path(folder))
+
+
+def limit_time(seconds):
+    def time_out(*_):
+        raise TimeoutError(f"no end after {seconds} s")
+
+    signal.signal(signal.SIGALRM, time_out)
+    signal.alarm(seconds)
 
 
 @dataclass

@@ -1,0 +1,54 @@
+"""Usage: make_seeds.py FOLDER. Writes each fuzzer's first inputs to FOLDER/NAME/."""
+
+import sys
+from pathlib import Path
+
+# As in enum record_type, and enum step in records.c.
+(CPU, ALLOCATION, FREE, UNFREE, WAIT_BEGIN, WAIT_END, LET_GO, HOLDER, MODULE, UNLOAD, FORK,
+ PERF_WANTED, _, _, DRAIN, NEXT_HOST, STRAY_WORD, STRAY_HEAD, STRAY_TAIL, LOSS,
+ OPEN_WINDOW) = range(1, 22)
+ONE_AND_ONE, MOVING = 0xa1, 0xa4  # Words of two halves.
+
+
+def step(kind, *words):
+    return bytes([kind, len(words), *words])
+
+
+def sample(kind, address, *frames):
+    return step(kind, 0, address, 1, ord("t"), 0, 50, 2, *frames)
+
+
+def module(start, end):
+    return step(MODULE, 0, start, 1, 0, start, end, ONE_AND_ONE, start, end, *[0] * 27, ord("m"))
+
+
+SEEDS = {
+    "commands": [
+        b"start cpu,heap 1.5 ms name='a b'\r\nstop name=x\n# comment\n",
+        b"dump all\nstatus\nhelp\nfetch mutex 2m pid=7\nget LIBPROF_KEEP\n",
+        b"set heap-rate=1.5MiB\nset labels \"a=b, c=d\"\n\xef\xbb\xbfstartdumpstop",
+        b"set labels a=" + b"b" * 4083 + b"\n",
+    ],
+    "settings": [
+        b"LIBPROF_PROFILES=cpu, all\nLIBPROF_START=1.5h\nLIBPROF_INTERVAL=10ms\nLIBPROF_KEEP=3",
+        b"LIBPROF_HEAP_RATE=16GiB\nLIBPROF_CPU_HZ=auto\nLIBPROF_CHILDREN=no\nLIBPROF_MAXDEPTH=1",
+        b"LIBPROF_ONLY=a*, [b-c]?\nLIBPROF_LOG=off\nLIBPROF_DIR=/x\nLIBPROF_LABELS=a=b,tid=1",
+        b"LIBPROF_LABELS=a=" + b"b" * 1021,
+    ],
+    "records": [b"\x20" + b"".join(steps) for steps in [
+        [module(16, 32), sample(CPU, 0, 20, 40), step(UNLOAD, 0, 16, 1), module(8, 24),
+         sample(CPU, 0, 20, 40), step(PERF_WANTED, 0, 0, 1, 23)],
+        [sample(ALLOCATION, 8, 20), step(FREE, 0, 8, MOVING), step(UNFREE, 0, 8, 1),
+         step(FORK, 0, 0, 1, 1), step(DRAIN), step(NEXT_HOST), step(FREE, 0, 8, 1)],
+        [step(WAIT_BEGIN, 1, 8, 2, 1, 1), step(LET_GO, 5, 8, 1), step(DRAIN), step(OPEN_WINDOW, 6),
+         sample(HOLDER, 8, 20), step(WAIT_END, 9, 8, 2, 1, 1)],
+        [sample(CPU, 0, 20), step(STRAY_WORD, 0, 3), step(STRAY_HEAD, 4), step(STRAY_TAIL, 9),
+         step(LOSS, 1, 99), step(DRAIN), sample(CPU, 0)],
+    ]],
+}
+
+for name, seeds in SEEDS.items():
+    folder = Path(sys.argv[1], name)
+    folder.mkdir(parents=True)
+    for number, seed in enumerate(seeds):
+        (folder / str(number)).write_bytes(seed)

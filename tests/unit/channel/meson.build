@@ -1,0 +1,14 @@
+foreach name, folder : {'records': 'channel', 'ring': 'channel'}
+  test(
+    'channel ' + name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      meson.project_source_root() / 'preload' / folder / name + '.c',
+      include_directories: root,
+      dependencies: [cmocka, libm, threads],
+    ),
+    suite: 'unit',
+    timeout: 120,
+  )
+endforeach

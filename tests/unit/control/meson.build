@@ -1,0 +1,8 @@
+foreach name : ['command', 'kinds', 'labels', 'lines', 'quantity', 'reply', 'settings', 'text']
+  test(
+    'control ' + name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, control, libm]),
+    suite: 'unit',
+    timeout: 120,
+  )
+endforeach
