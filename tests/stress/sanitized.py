@@ -1,7 +1,7 @@
 """Usage: sanitized.py BUILD. Real runs against a collector that was built with sanitizers.
 
-The collector gets none of the sanitizers' variables, so their reports go to its log. It is stripped:
-give a report's offsets to `addr2line -e BUILD/preload/collector/libprof-collector`.
+The collector gets none of the sanitizers' variables, so their reports go to its log. It is
+stripped: give a report's offsets to `addr2line -e BUILD/preload/collector/libprof-collector`.
 """
 
 import sys
@@ -38,8 +38,7 @@ def mutexes_and_fifo_commands(trial, begin):
     trial.box.send(b"start\nstart all 20ms name=a\nset heap_rate 4K\nset symbols names\nget\n"
                    b"status\nhelp\nstrat\n\0\xff\ndumpstop name=none\n" + b"x" * 5000 + b"\ndump\n")
     trial.box.await_profile("cpu", "a")
-    wait_for(lambda: trial.box.files("*.5.cpu.pprof") or trial.box.files("*.??.cpu.pprof"),
-             "old intervals to be deleted")
+    wait_for(lambda: trial.box.files("*.??.cpu.pprof"), "enough intervals for `keep` to delete")
     wait_for(mutex_dump_has_waits, "contention")
     trial.end()
 

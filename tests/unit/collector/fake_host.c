@@ -11,18 +11,20 @@
 
 enum { SLOTS = 4, MOST_BINARIES = 16 };
 
-static struct binary binaries[MOST_BINARIES];
+static struct binary *binaries[MOST_BINARIES];
 
 struct binary *__wrap_binary_get(const struct module_record *module, pid_t pid) {
     (void)pid;
-    struct binary *binary = binaries;
-    while (binary->path && strcmp(binary->path, module->path) != 0 &&
-           binary < &binaries[MOST_BINARIES - 1])
-        binary++;
-    if (!binary->path)
-        *binary = (struct binary){xstrdup(module->path), .object = object_open(-1, "", "")};
-    binary->users++;
-    return binary;
+    size_t i = 0;
+    while (i < MOST_BINARIES - 1 && binaries[i] && strcmp(binaries[i]->path, module->path) != 0)
+        i++;
+    if (!binaries[i]) {
+        binaries[i] = XCNEW(struct binary);
+        binaries[i]->path = xstrdup(module->path);
+        binaries[i]->object = object_open(-1, "", "");
+    }
+    binaries[i]->users++;
+    return binaries[i];
 }
 
 void __wrap_binary_release(struct binary *binary) {
@@ -59,11 +61,12 @@ struct host *fake_host_create(void) {
 void fake_hosts_destroy(void) {
     while (hosts)
         host_destroy(hosts);
-    for (struct binary *binary = binaries; binary < binaries + MOST_BINARIES; binary++) {
-        if (binary->users)
+    for (size_t i = 0; i < MOST_BINARIES && binaries[i]; i++) {
+        if (binaries[i]->users)
             abort();
-        object_close(binary->object);
-        free(binary->path);
-        *binary = (struct binary){0};
+        object_close(binaries[i]->object);
+        free(binaries[i]->path);
+        free(binaries[i]);
+        binaries[i] = NULL;
     }
 }

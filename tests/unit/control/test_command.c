@@ -20,8 +20,7 @@ static void assert_refused(const char *line, const char *reason) {
 static void arguments_come_in_any_order_and_spelling(void **state) {
     (void)state;
     const char *lines[] = {"start cpu,heap 1500ms name=a_b", "START Name = 'a b' 1.5 heap , cpu",
-                           "\xef\xbb\xbfstart\xc2\xa0"
-                           "1500 ms\tcpu, heap name=a/b "};
+                           "\xef\xbb\xbfstart\xc2\xa0 1500 ms\tcpu, heap name=a/b "};
     for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
         const struct command *command = parsed(lines[i]);
         assert_int_equal(command->verb, VERB_START);
