@@ -110,13 +110,13 @@ def distinct_stacks(trial, count):
     assert not wrong and len(sizes) == count, f"{len(wrong)} stacks are missing or wrong"
 
 
-def start_stop(trial, count):
+def start_stop(trial, count, symbols):
     def command(line, outcome):
         trial.box.send(line + "\n")
         while outcome not in (said := trial.process.stderr.readline()):
             assert said, "the log ended"
 
-    trial.begin("steady_load", 0, start="manual", stderr=subprocess.PIPE)
+    trial.begin("steady_load", 0, start="manual", symbols=symbols, stderr=subprocess.PIPE)
     for number in range(1, count + 1):
         trial.cue()  # Between windows, so in none.
         command("start", f"window {number} is recording")
@@ -141,8 +141,8 @@ def read_window(trial, number):
     return {kind: Profile(window_path(trial, number, kind)) for kind in KINDS}
 
 
-def intervals(trial, count, interval_ms):
-    trial.begin("steady_load", 30, interval=f"{interval_ms}ms")
+def intervals(trial, count, interval_ms, symbols):
+    trial.begin("steady_load", 30, interval=f"{interval_ms}ms", symbols=symbols)
     for number in range(1, count + 1):
         trial.cue()
         while not window_path(trial, number, "mutex").exists():
@@ -162,12 +162,13 @@ def intervals(trial, count, interval_ms):
     check_cpu_total(trial, profiled_ns, least_ns - 30 * MILLISECOND, most_ns, len(windows))
 
 
-# The arguments in full, and with --short.
+# The arguments in full, and with --short. Debug information is read as samples first reach it, in
+# steps of megabytes that a short run could not tell from a leak.
 SCENARIOS = {
     live_threads: ([2000], [200]),
     short_threads: ([100_000], [8000]),
     short_processes: ([10_000], [400]),
     distinct_stacks: ([1_000_000], [30_000]),
-    start_stop: ([10_000], [300]),
-    intervals: ([1200, 1000], [200, 25]),
+    start_stop: ([10_000, "full"], [300, "names"]),
+    intervals: ([1200, 1000, "full"], [200, 25, "names"]),
 }
