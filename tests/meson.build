@@ -5,12 +5,17 @@ as_users_build = ['optimization=2', 'debug=true', 'b_sanitize=none']
 
 subdir('unit/proto')
 subdir('unit/symbols')
+subdir('unit/control')
+subdir('unit/channel')
+subdir('unit/collector')
+subdir('unit/recorder')
+subdir('fuzz')
 subdir('programs')
 subdir('bench')
 subdir('hosts')
 subdir('trees')
 
-custom_target(
+profile_module = custom_target(
   input: profile_proto,
   output: 'profile_pb2.py',
   command: [
@@ -21,3 +26,5 @@ custom_target(
   ],
   build_by_default: true,
 )
+
+subdir('stress')
