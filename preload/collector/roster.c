@@ -128,8 +128,6 @@ static void read_news(struct host *host, bool is_thorough) {
     if (host->stage == HOST_RUNNING && (is_thorough || host->channel->was_rung || host->is_gone)) {
         host->is_exiting = host->slot->phase == SLOT_EXITING;
         intake_drain(host, false);
-        if (host->slot->ring.tail != host->reader.position) /* After a stray write. */
-            ring_release(&host->reader);
         handicaps_report(host);
     }
 }

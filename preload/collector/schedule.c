@@ -35,8 +35,11 @@ void schedule_begin(void) {
         first_opens_ns = now_ns() + run.settings.start_ns;
 }
 
-/* An interval that would end just before the window does is stretched to it instead. */
+/* An interval that would end just before the window does is stretched to it instead. One is
+ * also stretched while the writer is behind: a backlog takes memory and delays the host's exit. */
 static int64_t interval_ends_ns(void) {
+    if (writer_is_behind())
+        return NEVER;
     const struct window *window = window_find("");
     int64_t interval_ns = run.settings.interval_ns, ends_ns = interval_began_ns + interval_ns;
     return window && interval_ns && ends_ns < window->closes_ns - interval_ns / 100 ? ends_ns

@@ -24,6 +24,8 @@
 
 enum { STACK_BYTES = 8 << 20 }; /* The demanglers recurse. */
 
+enum { MOST_UNWRITTEN_INTERVALS = 4 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static struct batch *oldest, *newest; /* Those before `undone` are done. */
@@ -33,6 +35,7 @@ static _Atomic int64_t profile_began_ns;
 static atomic_bool is_in_trial; /* The work is on another process's clock. */
 
 static uint64_t last_number;
+static size_t unwritten_intervals;
 
 uint64_t batch_next_number(void) {
     return ++last_number;
@@ -211,6 +214,8 @@ bool writer_start(void) {
 void writer_submit(struct batch *batch) {
     if (batch->awaited_by)
         batch->awaited_by->unwritten_batches++;
+    else if (batch->interval)
+        unwritten_intervals++;
     pthread_mutex_lock(&lock);
     *(oldest ? &newest->next : &oldest) = batch;
     newest = batch;
@@ -226,6 +231,8 @@ static void finish(struct batch *batch) {
     reply_clear(&batch->reply);
     if (batch->awaited_by)
         batch->awaited_by->unwritten_batches--;
+    else if (batch->interval)
+        unwritten_intervals--;
     if (batch->to_prepare)
         binary_release(batch->to_prepare);
     for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
@@ -261,6 +268,10 @@ void writer_prepare_symbols(void) {
 
 bool writer_is_idle(void) {
     return !oldest;
+}
+
+bool writer_is_behind(void) {
+    return unwritten_intervals >= MOST_UNWRITTEN_INTERVALS;
 }
 
 bool writer_has_progressed(void) {

@@ -48,5 +48,8 @@ void writer_prepare_symbols(void);
 
 bool writer_is_idle(void);
 
+/* Whether so many interval windows are unwritten that no more should be closed. */
+bool writer_is_behind(void);
+
 /* Since the last call. True when idle. */
 bool writer_has_progressed(void);

@@ -63,7 +63,7 @@ static uint32_t calculate(unsigned operation, uint32_t left, uint32_t right) {
     case BPF_MUL:
         return left * right;
     case BPF_DIV:
-        return right ? left / right : 0;
+        return left / right;
     case BPF_AND:
         return left & right;
     case BPF_OR:
@@ -108,6 +108,8 @@ static uint32_t run(const struct sock_filter *code, unsigned length,
             machine.memory[instruction.k % BPF_MEMWORDS] = machine.index;
             break;
         case BPF_ALU:
+            if (BPF_OP(instruction.code) == BPF_DIV && !operand)
+                return SECCOMP_RET_KILL_THREAD; /* The kernel ends the filter with 0. */
             machine.accumulator = calculate(BPF_OP(instruction.code), machine.accumulator, operand);
             break;
         case BPF_JMP:

@@ -82,6 +82,8 @@ static void memory_jumps_and_computed_answers_work(void **state) {
     ADD_FILTER(301, BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
                ALLOW_IF(BPF_JEQ, sizeof(struct seccomp_data)));
     assert_true(allows(301, 0, 0));
+    ADD_FILTER(302, BPF_STMT(BPF_ALU | BPF_DIV | BPF_X, 0), RETURN(SECCOMP_RET_ALLOW));
+    assert_false(spares(302));
 }
 
 /* Last, since it forbids everything. */
