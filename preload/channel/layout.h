@@ -75,6 +75,7 @@ struct slot {
     _Atomic uint32_t pid;
     _Atomic uint32_t ids_are_foreign; /* It is in a PID namespace that its parent is not in. */
     _Atomic uint32_t handicaps;
+    _Atomic uint32_t live_threads;              /* Of those that are sampled. */
     _Atomic uint64_t start_cpu_ns, exit_cpu_ns; /* The process's clock; 0 if it cannot be read. */
     _Atomic uint64_t losses[LOSS_COUNT];
 

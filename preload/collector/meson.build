@@ -7,6 +7,7 @@ collector_library = static_library(
   'commands.c',
   'contention.c',
   'control_socket.c',
+  'cpu_total.c',
   'delivery.c',
   'fifo.c',
   'fifo_path.c',

@@ -1,8 +1,8 @@
 #include "preload/collector/snapshot.h"
 
+#include "preload/collector/cpu_total.h"
 #include "preload/collector/handicaps.h"
 #include "preload/collector/loop.h"
-#include "preload/collector/procfs.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "proto/array.h"
@@ -25,36 +25,10 @@ static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
-/* Negative if not known. A process that has exec'd something unprofiled keeps its clock. */
-static double cpu_used_ns(const struct host *host, const struct tally *tally) {
-    int64_t cpu_ns = tally->began_cpu_ns < 0 ? -1 : host_cpu_ns(host);
-    if (cpu_ns < 0 || (host->was_forked && !host->is_exiting &&
-                       procfs_maps_file(host->pid, &host->channel->file) == ANSWER_NO))
-        return -1;
-    return (double)(cpu_ns - tally->began_cpu_ns);
-}
-
-/* A window's edges fall between samples, which leaves its total a sample or two off the kernel's.
- * That much is spread over the samples. More is time that no sample could see. */
-static void match_kernel_total(struct snapshot *snapshot, double used_ns) {
-    double sampled_ns = sums_total(&snapshot->sums, COLUMN_AMOUNT), noise_ns = used_ns / 100;
-    double edges_ns = 2 * fmax((double)snapshot->period, (double)run.tick_ns);
-    if (used_ns < 0 || fabs(used_ns - sampled_ns) <= noise_ns)
-        return;
-    if (used_ns - sampled_ns > fmin(sampled_ns, edges_ns + noise_ns)) {
-        sums_add(&snapshot->sums, stand_in_key(STAND_IN_UNSAMPLED), COLUMN_COUNT, 0,
-                 used_ns - sampled_ns);
-        snapshot->is_empty &= used_ns < edges_ns;
-        return;
-    }
-    TABLE_FOR_EACH(struct sum, sum, &snapshot->sums)
-        sum->values[COLUMN_AMOUNT] *= used_ns / sampled_ns;
-}
-
 static void finish_cpu(struct snapshot *snapshot, const struct host *host,
                        const struct tally *tally) {
     snapshot->period = sampling_plan_steady_period_ns();
-    match_kernel_total(snapshot, cpu_used_ns(host, tally));
+    snapshot->is_empty &= !cpu_total_match(&snapshot->sums, host, tally, snapshot->period);
     unsigned long long samples = llround(sums_total(&snapshot->sums, COLUMN_COUNT));
     double cpu_ns = sums_total(&snapshot->sums, COLUMN_AMOUNT);
     char rate[QUANTITY_TEXT_SIZE];

@@ -99,8 +99,10 @@ static void delete_timer(void) {
 }
 
 void cpu_sampler_begin_thread(bool is_main) {
-    if (!membership_slot() || !sampling_signal_number())
+    struct slot *slot = membership_slot();
+    if (!slot || !sampling_signal_number())
         return;
+    slot->live_threads++;
     if (!tick_ns) {
         struct timespec resolution = {0};
         clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
@@ -112,8 +114,10 @@ void cpu_sampler_begin_thread(bool is_main) {
 }
 
 void cpu_sampler_end_thread(void) {
-    if (!membership_slot())
+    struct slot *slot = membership_slot();
+    if (!slot || !sampling_signal_number())
         return;
+    slot->live_threads--;
     delete_timer();
     int64_t now_ns = wanted_period_ns() ? (int64_t)cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     if (!now_ns)

@@ -47,11 +47,9 @@ def live_threads(trial, count):
     keepers = {sample.labels["tid"] for sample in heap.samples
                if sample.names[0] == "keep_block" and sample.values["inuse_objects"] == 1}
     assert len(keepers) == count
-    # A live thread's time since its last sample is [unsampled], and here that is about half.
     share = cpu.cum("cpu", "work") / worked_ns
     trial.notes.append(f"{share:.0%} of the work sampled")
-    assert 0.1 < share < 1.1
-    assert share + cpu.cum("cpu", "[unsampled]") / worked_ns > 0.95
+    assert 0.9 < share < 1.1
 
 
 def short_threads(trial, count):
@@ -71,7 +69,7 @@ def short_threads(trial, count):
     check_allocated_once_each(trial.box.profile("heap"), "allocate", count)
     share = trial.box.profile("cpu").cum("cpu", "work") / worked_ns
     trial.notes.append(f"{share:.0%} of the work sampled")
-    assert 0 < share < 2
+    assert 0.5 < share < 1.6
 
 
 def short_processes(trial, count):
