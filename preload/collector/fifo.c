@@ -4,6 +4,7 @@
 #include "preload/collector/log.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/run.h"
+#include "preload/collector/writer.h"
 #include "preload/control/lines.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static bool has_more;
 
 /* Returns false if there may be more. A read of 0 means that the last writer has gone. */
 static bool read_lines(int fd, struct line_reader *lines) {
-    for (int i = 0; i < MOST_READS_AT_ONCE; i++) {
+    for (int i = 0; i < MOST_READS_AT_ONCE && !writer_is_swamped(); i++) {
         char bytes[PIPE_BUF];
         ssize_t size = read(fd, bytes, sizeof bytes);
         if (size == 0)

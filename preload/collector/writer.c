@@ -23,8 +23,7 @@
 #define AMPLE_MEMORY_BYTES ((size_t)2 << 30)
 
 enum { STACK_BYTES = 8 << 20 }; /* The demanglers recurse. */
-
-enum { MOST_UNWRITTEN_INTERVALS = 4 };
+enum { MOST_UNWRITTEN_INTERVALS = 4, MOST_UNANSWERED = 256 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
@@ -35,7 +34,7 @@ static _Atomic int64_t profile_began_ns;
 static atomic_bool is_in_trial; /* The work is on another process's clock. */
 
 static uint64_t last_number;
-static size_t unwritten_intervals;
+static size_t unwritten_intervals, unanswered;
 
 uint64_t batch_next_number(void) {
     return ++last_number;
@@ -216,6 +215,7 @@ void writer_submit(struct batch *batch) {
         batch->awaited_by->unwritten_batches++;
     else if (batch->interval)
         unwritten_intervals++;
+    unanswered += batch->caller != NULL;
     pthread_mutex_lock(&lock);
     *(oldest ? &newest->next : &oldest) = batch;
     newest = batch;
@@ -233,6 +233,7 @@ static void finish(struct batch *batch) {
         batch->awaited_by->unwritten_batches--;
     else if (batch->interval)
         unwritten_intervals--;
+    unanswered -= batch->caller != NULL;
     if (batch->to_prepare)
         binary_release(batch->to_prepare);
     for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
@@ -272,6 +273,10 @@ bool writer_is_idle(void) {
 
 bool writer_is_behind(void) {
     return unwritten_intervals >= MOST_UNWRITTEN_INTERVALS;
+}
+
+bool writer_is_swamped(void) {
+    return unanswered >= MOST_UNANSWERED;
 }
 
 bool writer_has_progressed(void) {

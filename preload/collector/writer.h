@@ -51,5 +51,8 @@ bool writer_is_idle(void);
 /* Whether so many interval windows are unwritten that no more should be closed. */
 bool writer_is_behind(void);
 
+/* Whether so many commands wait for their files that no more should be read. */
+bool writer_is_swamped(void);
+
 /* Since the last call. True when idle. */
 bool writer_has_progressed(void);

@@ -79,6 +79,13 @@ def test_several_writers_at_once(box):
         f"w{writer}x{i}" for writer in range(8) for i in range(20)}
 
 
+def test_a_flood_of_commands_is_carried_out_in_full(box):
+    process = box.serve(profiles="mutex")
+    box.send("start\nstop\n" * 3000)
+    process.wait_for_log("wrote ", times=3000)
+    assert len(box.files()) == 3000
+
+
 @pytest.mark.parametrize("data, expected", [
     ("strat\n", "unknown command 'strat'; did you mean start?"),
     ("frobnicate now\n", "`help` lists the commands"),
