@@ -39,7 +39,8 @@ void __wrap_perf_events_request(const void *request) {
 
 static struct channel *the_channel(void) {
     static struct channel_header header;
-    static struct channel channel = {&header, .slot_count = SLOTS, .users = 1, .fd = -1};
+    static struct channel channel = {&header, .slot_count = SLOTS, .users = 1, .fd = -1,
+                                     .segment_id = -1};
     if (channel.fd < 0 && ((channel.fd = memfd_create("fake-channel", 0)) < 0 ||
                            ftruncate(channel.fd, (off_t)slot_offset(SLOTS))))
         abort();
