@@ -51,8 +51,8 @@ static int64_t wanted_period_ns(void) {
 static int64_t wanted_interval_ns(int64_t period_ns) {
     if (!period_ns)
         return IDLE_INTERVAL_NS;
-    /* Half a tick, so that jitter never makes it miss one. */
-    return self.perf_arrives || period_ns <= tick_ns ? tick_ns / 2 : period_ns;
+    /* Far less than a tick, so that it is due at each one even if the thread has hardly run. */
+    return self.perf_arrives || period_ns <= tick_ns ? tick_ns / 32 : period_ns;
 }
 
 static void arm(int64_t first_ns, int64_t interval_ns) {

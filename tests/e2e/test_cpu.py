@@ -4,9 +4,9 @@ import pytest
 
 from harness.machine import MS, TICK_HZ, require_perf
 
-# 2,000 samples at the tick rate. Ticks are evenly spaced, so the error is well below a binomial's,
-# whose standard deviation would be 1.1 points.
-TICK_RUN_MS = 2400 * 1000 // TICK_HZ
+# 2,000 samples at the tick rate, even on a busy machine, where a quarter of a thread's ticks can go
+# to others. The error is at most a binomial's, whose standard deviation is 1.1 points.
+TICK_RUN_MS = 3400 * 1000 // TICK_HZ
 
 
 def assert_matches(profile, total_ns, functions):
@@ -60,7 +60,7 @@ def test_perf_events_below_the_tick_rate(box):
 @pytest.mark.parametrize("settings", [{"cpu_timer": "posix", "cpu_hz": TICK_HZ}, {"cpu_hz": 1000}])
 @pytest.mark.parametrize("microseconds", [1000, 20000])
 def test_short_threads_count(box, settings, microseconds):
-    threads = TICK_RUN_MS * 700 // microseconds
+    threads = TICK_RUN_MS * 600 // microseconds
     truth = box.truth("short_threads", threads, microseconds, **settings)
     assert_matches(box.profile("cpu"), truth["total"], truth["functions"])
 

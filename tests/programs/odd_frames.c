@@ -67,11 +67,21 @@ DISTINCT static void through_vdso(void) {
             wall_ns();
 }
 
-/* The callee is so short that many samples land in the stub. */
+/* An interrupt lands after the slowest instruction. Here that is the call, which has to fetch the
+ * stub's address from memory, and so samples land in the stub. */
 DISTINCT static void through_plt(void) {
-    for (int64_t end_ns = thread_cpu_ns() + 3 * EACH_NS; thread_cpu_ns() < end_ns;)
-        for (int i = 0; i < 100000; i++)
-            block = (void *)(size_t)__ctype_get_mb_cur_max();
+    static size_t (*volatile stub)(void);
+    __asm__("lea __ctype_get_mb_cur_max@PLT(%%rip), %0" : "=r"(stub));
+    for (int64_t end_ns = thread_cpu_ns() + EACH_NS; thread_cpu_ns() < end_ns;) {
+        for (int i = 0; i < 1000; i++) {
+            __asm__ volatile("clflush %0; mfence" : "+m"(stub));
+            __asm__ volatile("call *%0"
+                             :
+                             : "m"(stub)
+                             : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11",
+                               "memory");
+        }
+    }
 }
 
 DISTINCT static void through_late_library(const char *path) {
