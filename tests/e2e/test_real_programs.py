@@ -174,16 +174,16 @@ def test_postgresql(unprivileged_box, rates):
 
 
 def test_node(box, rates):
-    run_both_ways(box, "node", WORKLOADS / "busy.js", rates=rates)
-    profile = box.profile("cpu", program="node")
+    process = run_both_ways(box, "node", WORKLOADS / "busy.js", rates=rates)
+    profile = box.profile("cpu", pid=process.pid)  # Its fork may get a sample before the exec.
     assert len(profile.label_values("tid")) >= 2 and profile.whole_share() > 0.8
     assert profile.total("cpu", lambda s: any("JsonStringif" in name for name in s.names)) > 0
 
 
 def test_java(box, rates):
     box.run("javac", "-d", ".", WORKLOADS / "Busy.java", preload=None)
-    run_both_ways(box, "java", "-XX:-UsePerfData", "Busy", rates=rates)
-    profile = box.profile("cpu", program="java")
+    process = run_both_ways(box, "java", "-XX:-UsePerfData", "Busy", rates=rates)
+    profile = box.profile("cpu", pid=process.pid)
     assert any("Compiler" in str(thread) for thread in profile.label_values("thread"))
     assert profile.total("samples") > 30 and profile.share("cpu", "[unsampled]") < 0.3
 
@@ -238,10 +238,10 @@ def go_program(installation):
 def test_go_with_cgo(box, go_program, rates):
     """Go preempts goroutines with SIGURG, and does not look at `environ`."""
     process = run_both_ways(box, go_program, rates=rates)
-    profile = box.profile("cpu", program="busy_go")
+    profile = box.profile("cpu", pid=process.pid)
     assert profile.share("cpu", "work_in_c") > 0.1
     assert profile.share("cpu", "main.spinForEver") > 0.1
-    assert box.profile("heap", program="busy_go").flat("alloc_space", "work_in_c") == pytest.approx(
+    assert box.profile("heap", pid=process.pid).flat("alloc_space", "work_in_c") == pytest.approx(
         2000 * 100000, rel=0.3)
     assert box.profile("cpu", program="sh").total("samples")
     assert process.log().count("wrote ") == 1, "its child joined the same tree"
