@@ -144,13 +144,13 @@ def test_descendants_skip_empty_kinds(box):
 
 
 def test_other_settings_begin_another_tree(box):
-    box.run("sh", "-c", 'LIBPROF_HEAP_RATE=1 "$0" keep_a fork work_a end reap; "$0" work_b; true',
-            box.program("act"))
+    script = 'LIBPROF_HEAP_RATE=1 "$0" keep_a fork work_a end reap; "$0" work_b; true'
+    shell = box.run("sh", "-c", script, box.program("act"))
     [inner], [outer] = await_work(box, "work_a"), await_work(box, "work_b")
     heaps = [Profile(path) for path in box.files("act.*.heap.pprof")]
     exact = [heap for heap in heaps if heap.cum("alloc_space", "keep_a") == KEPT_BYTES]
     assert [run_of(heap) for heap in exact] == [run_of(inner)]
-    assert run_of(outer) == run_of(box.profile("cpu", program="sh")) != run_of(inner)
+    assert run_of(outer) == run_of(box.profile("cpu", pid=shell.pid)) != run_of(inner)
 
 
 @pytest.mark.parametrize("steps", ["close pause", "fork close pause end"])
