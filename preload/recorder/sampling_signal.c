@@ -130,18 +130,21 @@ static bool absorb_sample(const siginfo_t *info) {
     return info->si_code == POLL_IN || cpu_sampler_take_signal(info, NULL);
 }
 
+/* With signals blocked. Drops pending samples until it comes to one of the host's own signals. */
+static SLOW_PATH bool take_hosts_pending(int number, siginfo_t *info) {
+    uint64_t bit = signal_bit(number);
+    while (kernel_call(SYS_rt_sigtimedwait, (long)&bit, (long)info, (long)&(struct timespec){0},
+                       sizeof bit) == number)
+        if (!absorb_sample(info))
+            return true;
+    return false;
+}
+
 /* With signals blocked. */
 static SLOW_PATH void clear_samples_from_spare(void) {
-    int number = spare()->number;
-    uint64_t bit = signal_bit(number);
     siginfo_t info;
-    while (kernel_call(SYS_rt_sigtimedwait, (long)&bit, (long)&info, (long)&(struct timespec){0},
-                       sizeof bit) == number) {
-        if (!absorb_sample(&info)) {
-            make_pending_again(number, &info);
-            return;
-        }
-    }
+    if (take_hosts_pending(spare()->number, &info))
+        make_pending_again(spare()->number, &info);
 }
 
 /* With signals blocked. Takes the calling thread's samples to the spare signal, and returns the
@@ -224,6 +227,10 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     int saved_errno = errno;
     uint64_t *real_mask = bits_of(&context->uc_sigmask);
     bool is_sample = cpu_sampler_take_signal(info, context);
+    /* A sample that sigsuspend or the like has let in ends that wait, and comes before the signal
+     * that the host is waiting for. */
+    if (UNLIKELY(is_sample && *real_mask & signal_bit(number)))
+        is_sample = !take_hosts_pending(number, info);
     bool is_for_go = is_go_handler(number, candidate_for(number)->action);
     /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */
     bool must_wait = !is_sample && !is_for_go && number == self.number && hides_block(*real_mask) &&

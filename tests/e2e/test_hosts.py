@@ -65,6 +65,7 @@ RACY = [
     "loads_and_unloads_libraries",
     "reads_sigurg_from_signalfd",
     "uses_libunwind_itself",
+    "waits_for_sigurg",
     "works_under_loader_lock",
 ]
 
