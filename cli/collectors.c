@@ -135,11 +135,13 @@ static bool serves_fifo(const struct collector *collector, const char *path) {
            collector_next_host(collector, 0) && is_believable(collector, path);
 }
 
-static bool records_cpu(const struct reply *status) {
+static kind_set unnamed_windows_kinds(const struct reply *status) {
+    kind_set kinds = 0;
+    struct problem unused;
     for (size_t window = 0; (window = reply_next_item(status, window, "windows"));)
         if (!strcmp(reply_find(status, window, "is_named"), "0"))
-            return strstr(reply_find(status, window, "kinds"), "cpu") != NULL;
-    return false;
+            kinds_parse(reply_find(status, window, "kinds"), &kinds, &unused);
+    return kinds;
 }
 
 static bool explain_absence(const char *text, pid_t pid) {
@@ -164,7 +166,7 @@ bool target_find(const char *text, struct target *target) {
         if ((is_found = pid ? serves_pid(collector, pid) : serves_fifo(collector, text)))
             *target = (struct target){collector->run_id, pid,
                                       pid_at(collector, collector_next_host(collector, 0)),
-                                      records_cpu(&collector->status)};
+                                      unnamed_windows_kinds(&collector->status)};
     }
     collectors_free(collectors, count);
     return is_found || explain_absence(text, pid);

@@ -1,6 +1,7 @@
 /* Finds the collectors on this machine, and talks to them. */
 #pragma once
 
+#include "preload/control/kinds.h"
 #include "preload/control/reply.h"
 
 #include <sys/types.h>
@@ -22,7 +23,7 @@ struct target {
     uint64_t run_id;
     pid_t pid; /* 0 if the user named a whole tree, by its FIFO. */
     pid_t first_host;
-    bool is_recording_cpu; /* In the unnamed window. */
+    kind_set recording; /* In the unnamed window. */
 };
 
 /* `text` is a pid or a FIFO's path. Complains and returns false if it is no host's. */

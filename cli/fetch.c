@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/complain.h"
 #include "cli/output_file.h"
+#include "cli/threads.h"
 #include "preload/control/kinds.h"
 #include "preload/control/quantity.h"
 
@@ -16,20 +17,23 @@
 
 static const char help[] =
     "Usage: prof fetch TARGET KIND [--seconds N] -o FILE\n"
+    "       prof fetch TARGET threads\n"
     "\n"
     "Take one profile from a running program, without disturbing its windows.\n"
     "TARGET is a pid, or a control FIFO for all processes of its tree, merged.\n"
-    "KIND is one of %s; or binary, for the executable.\n"
+    "KIND is binary, for the executable, or one of\n%s.\n"
+    "Without -o, threads prints each thread's stack, whose lock it waits for, and any deadlock.\n"
     "\n"
     "Options:\n"
     "  --seconds N        record for this long; Ctrl-C ends it early and keeps the data.\n"
-    "                     Without it: heap, allocs and mutex are totals since load, and cpu is\n"
-    "                     the unnamed window so far, or if there is none, the next 30 seconds\n"
+    "                     Without it: cpu and wall are the unnamed window so far, or else the\n"
+    "                     next 30 seconds; threads is now; the others are totals since load\n"
     "  -o, --output FILE  where to write; - is standard output\n"
     "\n"
     "Examples:\n"
     "  prof fetch 1234 cpu --seconds 10 -o cpu.pprof\n"
-    "  prof fetch /tmp/app.ctl heap -o heap.pprof\n";
+    "  prof fetch /tmp/app.ctl heap -o heap.pprof\n"
+    "  prof fetch 1234 threads\n";
 
 struct request {
     const char *target, *path;
@@ -67,10 +71,11 @@ static bool parse_arguments(int count, char **arguments, struct request *request
                  !request->duration_ns)
             return complain("--seconds takes a time above 0, such as 10 or 0.5, not '%s'", optarg);
     }
-    if (count - optind != 2 || !request->path)
-        return complain("fetch needs a target, a kind and -o FILE; see prof fetch --help");
+    if (count - optind == 2 && !parse_kind(arguments[optind + 1], request))
+        return false;
     request->target = arguments[optind];
-    return parse_kind(arguments[optind + 1], request);
+    return (count - optind == 2 && (request->path || request->kind == KIND_THREADS)) ||
+           complain("fetch needs a target, a kind and -o FILE; see prof fetch --help");
 }
 
 static bool copy_executable(pid_t pid, FILE *out) {
@@ -105,14 +110,14 @@ static void announce_recording(int connection, const struct request *request) {
 }
 
 static bool fetch_profile(const struct target *target, struct request *request, FILE *out) {
-    if (!request->duration_ns && !kind_table[request->kind].counts_from_load &&
-        !target->is_recording_cpu)
+    const struct kind_info *kind = &kind_table[request->kind];
+    if (!request->duration_ns && !kind->counts_from_load && !kind->is_instant &&
+        !kinds_have(target->recording, request->kind))
         request->duration_ns = DEFAULT_RECORDING_NS;
     char time[QUANTITY_TEXT_SIZE] = "", line[128];
     if (request->duration_ns)
         quantity_format(QUANTITY_NANOSECONDS, request->duration_ns, time);
-    snprintf(line, sizeof line, "fetch %s %s pid=%d", kind_table[request->kind].name, time,
-             target->pid);
+    snprintf(line, sizeof line, "fetch %s %s pid=%d", kind->name, time, target->pid);
     int connection = target_send(target, line);
     if (connection < 0)
         return false;
@@ -121,7 +126,9 @@ static bool fetch_profile(const struct target *target, struct request *request, 
     struct reply reply = {0};
     bool has_profile = target_receive(connection, &reply) && !reply.failed && reply.data;
     reply_show(&reply, stderr);
-    if (has_profile)
+    if (has_profile && !request->path)
+        has_profile = threads_print(reply.data, reply.data_size, out);
+    else if (has_profile)
         fwrite(reply.data, 1, reply.data_size, out);
     reply_clear(&reply);
     return has_profile;
@@ -138,7 +145,8 @@ int fetch_main(int count, char **arguments) {
     /* The file is opened first, so that a bad path does not waste a recording. */
     struct target target;
     struct output_file file;
-    if (!target_find(request.target, &target) || !output_file_open(&file, request.path))
+    if (!target_find(request.target, &target) ||
+        !output_file_open(&file, request.path ? request.path : "-"))
         return EXIT_FAILURE;
     bool is_whole = request.wants_binary
                         ? copy_executable(target.pid ? target.pid : target.first_host, file.stream)

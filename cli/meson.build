@@ -11,6 +11,7 @@ cli_sources = report_sources + files(
   'preload_check.c',
   'ps.c',
   'run.c',
+  'threads.c',
 )
 
 bindir = get_option('prefix') / get_option('bindir')

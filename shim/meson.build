@@ -1,7 +1,9 @@
 shim_sources = files(
   'allocator.c',
   'alternate_stack.c',
+  'blocking_calls.c',
   'clone.c',
+  'condition.c',
   'loader.c',
   'malloc.c',
   'mallocx.c',
@@ -11,6 +13,8 @@ shim_sources = files(
   'operator_new.c',
   'prctl.c',
   'process.c',
+  'rwlock.c',
+  'semaphore.c',
   'signal_waits.c',
   'signals.c',
   'threads.c',

@@ -1,19 +1,13 @@
-/* Mutexes, and the condition waits that let go of one. trylock needs no hook: it never waits, and
- * whoever takes a mutex with it is charged at the unlock like any other holder. */
-#include "preload/recorder/mutex.h"
+/* Mutexes. trylock needs no hook: it never waits, and whoever takes a mutex with it is charged at
+ * the unlock like any other holder. */
 #include "preload/recorder/stacks.h"
-#include "shim/next.h"
+#include "preload/recorder/waits.h"
+#include "shim/c11_result.h"
+#include "shim/deadline.h"
 
-#include <errno.h>
-
-/* With a deadline, `clock` is TIMEDLOCK or the caller's. */
-enum { TIMEDLOCK = -1 };
-
-static int real_lock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline) {
-    if (!deadline)
-        return next.pthread_mutex_lock(mutex);
-    return clock == TIMEDLOCK ? next.pthread_mutex_timedlock(mutex, deadline)
-                              : next.pthread_mutex_clocklock(mutex, clock, deadline);
+static int real_lock(pthread_mutex_t *mutex, struct deadline deadline) {
+    return CALL_BY_FORM(deadline, pthread_mutex_lock, pthread_mutex_timedlock,
+                        pthread_mutex_clocklock, mutex);
 }
 
 static int lock_for_libunwind(pthread_mutex_t *mutex) {
@@ -23,75 +17,74 @@ static int lock_for_libunwind(pthread_mutex_t *mutex) {
     return error == EBUSY ? 0 : error;
 }
 
-static SLOW_PATH int lock_watchfully(pthread_mutex_t *mutex, clockid_t clock,
-                                     const struct timespec *deadline) {
+static SLOW_PATH int lock_watchfully(pthread_mutex_t *mutex, struct deadline deadline) {
     next_resolve();
-    if (UNLIKELY(this_thread.in_libunwind) && !deadline)
+    if (UNLIKELY(this_thread.in_libunwind) && deadline.form == DEADLINE_NONE)
         return lock_for_libunwind(mutex);
+    if (!deadline_is_valid(deadline))
+        return real_lock(mutex, deadline);
     int result = mutex_wants_trylock(mutex) ? pthread_mutex_trylock(mutex) : EBUSY;
     if (result != EBUSY)
         return result;
-    struct mutex_wait wait = mutex_begin_wait(mutex);
-    result = real_lock(mutex, clock, deadline);
-    mutex_end_wait(mutex, wait, result == 0 || result == EOWNERDEAD);
+    if (!mutex_must_wait(mutex)) {
+        thread_cell_note_call();
+        return real_lock(mutex, deadline);
+    }
+    struct wait wait = wait_begin(WAIT_MUTEX, mutex);
+    result = real_lock(mutex, deadline);
+    wait_end(&wait, result == 0 || result == EOWNERDEAD);
     return result;
 }
 
-HOOK int pthread_mutex_lock(pthread_mutex_t *mutex) {
+static SLOW_PATH int lock_slowly(pthread_mutex_t *mutex) {
+    return lock_watchfully(mutex, NO_DEADLINE);
+}
+
+static inline int lock(pthread_mutex_t *mutex) {
     if (LIKELY(mutex_looks_free(mutex)))
         return next.pthread_mutex_lock(mutex);
-    return lock_watchfully(mutex, TIMEDLOCK, NULL);
-}
-
-HOOK int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
-    return lock_watchfully(mutex, TIMEDLOCK, deadline);
-}
-
-HOOK int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
-                                 const struct timespec *deadline) {
-    if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) /* An error, free mutex or not. */
-        return NEXT(pthread_mutex_clocklock)(mutex, clock, deadline);
-    return lock_watchfully(mutex, clock, deadline);
-}
-
-static bool owes_for_waiting(const pthread_mutex_t *mutex) {
-    return !this_thread.in_libunwind && mutex_let_go(mutex);
+    return lock_slowly(mutex);
 }
 
 static SLOW_PATH int unlock_watchfully(pthread_mutex_t *mutex) {
-    bool owes = owes_for_waiting(mutex);
+    bool owes = !mutex_stays_held(mutex) && mutex_let_go(mutex);
     int result = next.pthread_mutex_unlock(mutex);
     if (owes)
         mutex_report_holder(mutex);
     return result;
 }
 
-HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+static inline int unlock(pthread_mutex_t *mutex) {
     if (UNLIKELY(mutex_may_have_waiters(mutex)))
         return unlock_watchfully(mutex);
     return next.pthread_mutex_unlock(mutex);
 }
 
-/* The unlock inside a condition wait passes no hook, and the wait may never return, so here the
- * stack is taken under the mutex. */
-static void let_go_for_condition(const pthread_mutex_t *mutex) {
-    if (mutex_may_have_waiters(mutex) && owes_for_waiting(mutex))
-        mutex_report_holder(mutex);
+HOOK int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    return lock(mutex);
 }
 
-HOOK int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
-    let_go_for_condition(mutex);
-    return NEXT(pthread_cond_wait)(condition, mutex);
+HOOK int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
+    return lock_watchfully(mutex, TIMED(time));
 }
 
-HOOK int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                const struct timespec *deadline) {
-    let_go_for_condition(mutex);
-    return NEXT(pthread_cond_timedwait)(condition, mutex, deadline);
+HOOK int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                 const struct timespec *time) {
+    return lock_watchfully(mutex, BY_CLOCK(clock, time));
 }
 
-HOOK int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
-                                const struct timespec *deadline) {
-    let_go_for_condition(mutex);
-    return NEXT(pthread_cond_clockwait)(condition, mutex, clock, deadline);
+HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    return unlock(mutex);
+}
+
+HOOK int mtx_lock(mtx_t *mutex) {
+    return c11_result(lock((pthread_mutex_t *)mutex));
+}
+
+HOOK int mtx_timedlock(mtx_t *mutex, const struct timespec *time) {
+    return c11_result(lock_watchfully((pthread_mutex_t *)mutex, TIMED(time)));
+}
+
+HOOK int mtx_unlock(mtx_t *mutex) {
+    return c11_result(unlock((pthread_mutex_t *)mutex));
 }

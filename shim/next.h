@@ -4,11 +4,13 @@
 #pragma once
 
 #include "preload/recorder/host_code.h"
+#include "shim/blocking_calls.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -41,6 +43,20 @@ int __libc_start_main(int (*main)(int, char **, char **), int argument_count, ch
     X(pthread_cond_wait, "GLIBC_2.3.2")      \
     X(pthread_cond_timedwait, "GLIBC_2.3.2") \
     X(pthread_cond_clockwait, NULL)          \
+    X(pthread_rwlock_rdlock, NULL)           \
+    X(pthread_rwlock_timedrdlock, NULL)      \
+    X(pthread_rwlock_clockrdlock, NULL)      \
+    X(pthread_rwlock_wrlock, NULL)           \
+    X(pthread_rwlock_timedwrlock, NULL)      \
+    X(pthread_rwlock_clockwrlock, NULL)      \
+    X(pthread_rwlock_unlock, NULL)           \
+    X(sem_wait, NULL)                        \
+    X(sem_timedwait, NULL)                   \
+    X(sem_clockwait, NULL)                   \
+    X(pthread_barrier_wait, NULL)            \
+    X(pthread_join, NULL)                    \
+    X(pthread_timedjoin_np, NULL)            \
+    X(pthread_clockjoin_np, NULL)            \
     X(pthread_create, NULL)                  \
     X(thrd_create, NULL)                     \
     X(pthread_setname_np, NULL)              \
@@ -67,6 +83,9 @@ int __libc_start_main(int (*main)(int, char **, char **), int argument_count, ch
 struct next_functions {
 #define DECLARE(name, version) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     NEXT_FUNCTIONS(DECLARE)
+#undef DECLARE
+#define DECLARE(name) blocking_function *name; // NOLINT(bugprone-macro-parentheses)
+    BLOCKING_CALLS(DECLARE)
 #undef DECLARE
 };
 #pragma GCC diagnostic pop

@@ -1,6 +1,7 @@
 /* prctl and syscall, with which a host installs a seccomp filter, renames a thread or forks. */
 #include "preload/recorder/confinement.h"
 #include "preload/recorder/thread.h"
+#include "preload/recorder/thread_cell.h"
 #include "shim/clone.h"
 #include "shim/next.h"
 
@@ -70,6 +71,7 @@ long syscall_hook(long number, long first, long second, long third, long fourth,
         return watch_syscall(number, first, second, third, fourth, fifth);
     if (UNLIKELY(clone_may_be_call(number)) && clone_call_is_fork(number, first, second))
         return clone_make_call(number, first, second, third, fourth, fifth);
+    thread_cell_note_call();
     __typeof__(syscall_hook) *real = (void *)NEXT(syscall);
     MUST_TAIL return real(number, first, second, third, fourth, fifth, sixth);
 }

@@ -1,5 +1,6 @@
 /* The calls that take a pending signal without a handler, and so could take a sample. */
 #include "preload/recorder/sampling_signal.h"
+#include "preload/recorder/thread_cell.h"
 #include "shim/next.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@ static int wait_for_signal(const sigset_t *awaited, siginfo_t *info,
     siginfo_t own_info;
     info = info ? info : &own_info;
     int number;
+    thread_cell_note_call();
     do
         number = NEXT(sigtimedwait)(awaited, info, timeout);
     while (number > 0 && sampling_signal_absorb(info));

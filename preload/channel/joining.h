@@ -11,9 +11,10 @@ struct tree_address {
     uint64_t secret;        /* Admits a host, whichever user it has become. */
     uint64_t settings_hash; /* A descendant whose settings differ begins its own tree. */
     uint32_t first_pid, uid;
+    uint32_t collector_pid; /* 0 until it has started. */
 };
 
-enum { TREE_ADDRESS_TEXT_SIZE = 72 };
+enum { TREE_ADDRESS_TEXT_SIZE = 80 };
 
 void tree_address_format(const struct tree_address *address, char text[TREE_ADDRESS_TEXT_SIZE]);
 bool tree_address_parse(const char *text, struct tree_address *address);
@@ -23,7 +24,7 @@ bool tree_address_parse(const char *text, struct tree_address *address);
 enum { TREE_ADDRESS_CONFINED = '!' };
 
 /* Raised when a release changes this folder: a descendant may load another build of libprof.so. */
-enum { CHANNEL_VERSION = 1 };
+enum { CHANNEL_VERSION = 2 };
 
 /* The one message on the hosts' socket. The channel's descriptor comes with it, unless the channel
  * is a System V segment. */

@@ -7,9 +7,10 @@
  * a parent claims a free one for each child. Neither side may trust what it reads here. */
 #pragma once
 
+#include "preload/channel/records.h"
 #include "preload/channel/ring.h"
 
-enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096 };
+enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096, MOST_THREAD_CELLS = 4096 };
 
 /* The collector adds this to `heap_floor` to send every thread down the slow path once. */
 #define HEAP_FLOOR_STEP (UINT64_C(1) << 40)
@@ -19,9 +20,12 @@ struct controls {
     _Atomic uint64_t heap_floor;
     _Atomic uint64_t heap_rate;
     _Atomic uint64_t cpu_period_ns;
+    _Atomic uint64_t block_rate_ns;
     _Atomic uint32_t perf_offered;
     _Atomic uint32_t mutex_fraction;
     _Atomic uint32_t max_depth;
+    _Atomic uint32_t counts_threads;
+    _Atomic uint32_t wants_stacks; /* Running threads are to say where they are. */
 };
 
 /* A claim is even and not 0 until the child sets CLAIM_TAKEN. The collector frees a slot when its
@@ -52,6 +56,9 @@ enum loss {
     LOSS_MUTEX_RECORDS,
     LOSS_MUTEX_WAITS,
     LOSS_MUTEX_NS,
+    LOSS_BLOCK_SAMPLES,
+    LOSS_BLOCK_NS,
+    LOSS_THREADS_CREATED,
     LOSS_COUNT,
 };
 
@@ -69,6 +76,16 @@ enum slot_phase {
     SLOT_EXITING, /* exit_cpu_ns is set. */
 };
 
+/* What one thread last did that may block, kept where the collector can see it for the price of a
+ * load. The kernel tells it a blocked thread's stack and instruction pointers, but not its frame
+ * pointer. */
+struct thread_cell {
+    _Alignas(CACHE_LINE) _Atomic uint32_t calls; /* Moves at each. */
+    _Atomic uint32_t wait_kind;                  /* WAIT_NONE unless it is in a wait now. */
+    _Atomic uint64_t sp, fp, return_address;     /* The caller's, once the call returns. */
+    _Atomic uint64_t awaited, wait_began_ns;
+};
+
 struct slot {
     /* Written by the host. */
     _Alignas(PAGE_BYTES) _Atomic uint32_t phase;
@@ -76,6 +93,7 @@ struct slot {
     _Atomic uint32_t ids_are_foreign; /* It is in a PID namespace that its parent is not in. */
     _Atomic uint32_t handicaps;
     _Atomic uint32_t live_threads;              /* Of those that are sampled. */
+    _Atomic uint32_t renames;                   /* Moves when any thread is renamed. */
     _Atomic uint64_t start_cpu_ns, exit_cpu_ns; /* The process's clock; 0 if it cannot be read. */
     _Atomic uint64_t losses[LOSS_COUNT];
 
@@ -84,6 +102,7 @@ struct slot {
     _Atomic uint32_t files_written;
 
     struct ring ring;
+    struct thread_cell cells[MOST_THREAD_CELLS];
 };
 
 static inline size_t slot_offset(size_t index) {

@@ -4,18 +4,23 @@
 #include <stdint.h>
 
 enum record_type {
-    RECORD_CPU = 1,     /* sample_record */
-    RECORD_ALLOCATION,  /* sample_record; the address is the block's */
-    RECORD_FREE,        /* event */
-    RECORD_UNFREE,      /* event: this thread's last free was a realloc, and it failed */
-    RECORD_WAIT_BEGIN,  /* wait_record; the address is the mutex's, as in the next three */
-    RECORD_WAIT_END,    /* wait_record */
-    RECORD_LET_GO,      /* event, written while the mutex is still held, so that it is in order */
-    RECORD_HOLDER,      /* sample_record: the stack of this thread's last RECORD_LET_GO */
-    RECORD_MODULE,      /* module_record; comes before any stack that passes through it */
-    RECORD_UNLOAD,      /* event; the address is the module's identity */
-    RECORD_FORK,        /* fork_record */
-    RECORD_PERF_WANTED, /* perf_record */
+    RECORD_CPU = 1,        /* sample_record */
+    RECORD_ALLOCATION,     /* sample_record; the address is the block's */
+    RECORD_FREE,           /* event */
+    RECORD_UNFREE,         /* event: this thread's last free was a realloc, and it failed */
+    RECORD_WAIT_BEGIN,     /* wait_record; the address is the lock's, as in the next three */
+    RECORD_WAIT_END,       /* wait_record */
+    RECORD_LET_GO,         /* event, written while the lock is still held, so that it is in order */
+    RECORD_HOLDER,         /* sample_record: the stack of this thread's last RECORD_LET_GO */
+    RECORD_MODULE,         /* module_record; comes before any stack that passes through it */
+    RECORD_UNLOAD,         /* event; the address is the module's identity */
+    RECORD_FORK,           /* fork_record */
+    RECORD_PERF_WANTED,    /* perf_record */
+    RECORD_BLOCK,          /* sample_record, at the end of a wait; the address is what it was for */
+    RECORD_THREAD_CREATED, /* sample_record, from the creator */
+    RECORD_THREAD_START,   /* thread_record */
+    RECORD_THREAD_END,     /* thread_record */
+    RECORD_STACK_NOW,      /* sample_record, in answer to controls.wants_stacks */
     RECORD_TYPE_END,
 };
 
@@ -23,9 +28,22 @@ enum event_flag {
     EVENT_TRUNCATED = 1, /* The stack does not reach its root. */
     EVENT_UNTRACKED = 2, /* The block's free will not be reported. */
     EVENT_MOVING = 4,    /* The free is a realloc's, so RECORD_UNFREE may follow. */
-    EVENT_GAVE_UP = 8,   /* The wait ended without the mutex. */
+    EVENT_GAVE_UP = 8,   /* The wait ended without the lock. */
     EVENT_FROM_PERF = 16,
 };
+
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
+    WAIT_CONDITION,
+    WAIT_SEMAPHORE,
+    WAIT_BARRIER,
+    WAIT_JOIN,
+    WAIT_KIND_COUNT,
+};
+
+enum { EVENT_WAIT_KIND_SHIFT = 8 }; /* Where a RECORD_BLOCK's flags have it. */
 
 /* Every record begins with this. */
 struct event {
@@ -40,9 +58,9 @@ enum { THREAD_NAME_SIZE = 16 };
 struct sample_record {
     struct event event;
     char thread_name[THREAD_NAME_SIZE];
-    uint64_t amount;    /* CPU nanoseconds, or the block's size. */
-    uint64_t heap_rate; /* The rate at which the block was sampled. */
-    uint64_t frames[];  /* Leaf first; return addresses already have 1 subtracted. */
+    uint64_t amount;   /* Nanoseconds, or the block's size. */
+    uint64_t rate;     /* At which the block or the wait was sampled. */
+    uint64_t frames[]; /* Leaf first; return addresses already have 1 subtracted. */
 };
 
 struct wait_record {
@@ -51,8 +69,14 @@ struct wait_record {
     uint64_t weight; /* How many waits this one stands for. */
 };
 
+struct thread_record {
+    struct event event; /* The address is the number of its cell, from 1; 0 if it has none. */
+    char thread_name[THREAD_NAME_SIZE];
+    uint64_t cpu_ns; /* Its clock at its end; 0 if that was not read. */
+};
+
 enum { MOST_CODE_SEGMENTS = 4, BUILD_ID_TEXT_SIZE = 136 };
-enum module_role { MODULE_LIBRARY, MODULE_PROGRAM, MODULE_VDSO };
+enum module_role { MODULE_LIBRARY, MODULE_PROGRAM, MODULE_VDSO, MODULE_PROFILER };
 
 struct code_segment {
     uint64_t start, limit, file_offset; /* Whole pages, as in /proc/PID/maps. */

@@ -1,6 +1,7 @@
 #include "preload/collector/binaries.h"
 
 #include "preload/collector/budget.h"
+#include "preload/collector/call_frames.h"
 #include "proto/format.h"
 
 #include <fcntl.h>
@@ -89,6 +90,7 @@ struct binary *binary_get(const struct module_record *module, pid_t pid) {
                               .users = 1,
                               .was_found = is_vdso || is_on_disk,
                               .file = file,
+                              .borrowed_fd = fd,
                               .next = binaries};
     memcpy(binary->build_id, module->build_id, sizeof binary->build_id);
     return binaries = binary;
@@ -107,6 +109,7 @@ void binary_release(struct binary *binary) {
     *oldest_idle = binary->next;
     idle_count--;
     object_close(binary->object);
+    call_frames_close(binary->call_frames);
     free(binary->path);
     free(binary);
 }
@@ -116,20 +119,37 @@ static void replace_object(struct binary *binary, int fd) {
     binary->object = object_open(fd, binary->path, binary->build_id);
 }
 
-void binary_begin_reading(struct binary *binary) {
-    if (!binary->is_deferred || !binary->is_sampled)
-        return;
+static int open_again(const struct binary *binary) {
     struct stat file;
     int fd = open_if_right(xstrdup(binary->path), binary->build_id, &file);
-    if (fd >= 0 && !*binary->build_id && !is_same_file(&file, &binary->file))
-        close(fd);
-    else
-        replace_object(binary, fd);
+    if (fd < 0 || *binary->build_id || is_same_file(&file, &binary->file))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+void binary_begin_reading(struct binary *binary) {
+    if (binary->is_deferred && binary->is_sampled)
+        replace_object(binary, open_again(binary));
 }
 
 void binary_end_reading(struct binary *binary) {
     if (binary->is_deferred)
         replace_object(binary, -1);
+}
+
+struct call_frames *binary_call_frames(struct binary *binary) {
+    if (binary->call_frames)
+        return binary->call_frames;
+    struct stat file;
+    int fd =
+        binary->is_deferred ? open_again(binary) : fcntl(binary->borrowed_fd, F_DUPFD_CLOEXEC, 0);
+    bool is_right =
+        binary->is_deferred || (fstat(fd, &file) == 0 && is_same_file(&file, &binary->file));
+    binary->call_frames = call_frames_open(is_right ? fd : -1);
+    if (fd >= 0)
+        close(fd);
+    return binary->call_frames;
 }
 
 struct binary *binary_take_unprepared(void) {

@@ -12,7 +12,8 @@
 struct binary {
     char *path;
     char build_id[BUILD_ID_TEXT_SIZE];
-    struct object *object; /* For the writer's thread alone. */
+    struct object *object;           /* For the writer's thread alone. */
+    struct call_frames *call_frames; /* NULL until they are needed. */
     atomic_bool is_sampled;
     bool is_prepared;
     bool is_deferred; /* No descriptor could be spared, so it is opened anew for each profile. */
@@ -20,6 +21,7 @@ struct binary {
     size_t users;
     bool was_found;
     struct stat file;
+    int borrowed_fd; /* The object's, unless that has since found the file overwritten. */
     struct binary *next;
 };
 
@@ -30,6 +32,8 @@ void binary_release(struct binary *binary);
 /* On the writer's thread, around each use of `object`. */
 void binary_begin_reading(struct binary *binary);
 void binary_end_reading(struct binary *binary);
+
+struct call_frames *binary_call_frames(struct binary *binary);
 
 /* A binary that stacks pass through and that nothing has read yet, with a use taken; or NULL. */
 struct binary *binary_take_unprepared(void);

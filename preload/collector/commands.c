@@ -7,9 +7,8 @@
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/schedule.h"
 #include "preload/collector/status.h"
+#include "preload/collector/thread_dump.h"
 #include "preload/control/command.h"
-
-#include <inttypes.h>
 
 /* Each returns true if it has answered, or has arranged for a later answer. */
 typedef bool command_function(const struct command *command, struct caller *caller,
@@ -18,10 +17,6 @@ typedef bool command_function(const struct command *command, struct caller *call
 static void catch_up(void) {
     admission_tend();
     roster_catch_up();
-}
-
-static void apply_plan(void) {
-    sampling_plan_apply(windows_need(SOURCE_CPU));
 }
 
 static bool has_room_for_window(struct reply *reply) {
@@ -60,31 +55,30 @@ static bool stop(const struct command *command, struct caller *caller, struct re
     return window != NULL;
 }
 
-static kind_set counting_kinds(kind_set kinds) {
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (!kind_table[kind].counts_from_load)
-            kinds &= ~(1u << kind);
-    return kinds;
+static kind_set without_window(kind_set kinds) {
+    return kinds_counting(kinds) | (kinds & 1u << KIND_THREADS);
 }
 
-/* Counting kinds come from the totals, the others from the unnamed window. */
+/* Kinds that need a window come from the unnamed one, the others from the totals. */
 static void add_so_far(struct batch *batch, pid_t only_pid) {
-    kind_set counting = counting_kinds(batch->kinds);
+    kind_set windowless = without_window(batch->kinds);
     const struct window *window = window_find("");
-    sampling_plan_start_counting(counting);
+    sampling_plan_start_counting(windowless);
+    if (kinds_have(batch->kinds, KIND_THREADS))
+        thread_dump_gather(only_pid);
     FOR_EACH_HOST(host) {
         if (!host_is_profiled(host) || (only_pid && host->pid != only_pid))
             continue;
         const struct tally *tally = window ? window_tally(window, host) : NULL;
         if (tally)
-            batch_add_host(batch, host, tally, batch->kinds & ~counting);
-        batch_add_host(batch, host, host->totals, counting);
+            batch_add_host(batch, host, tally, batch->kinds & ~windowless);
+        batch_add_host(batch, host, host->totals, windowless);
     }
 }
 
 static kind_set available_now(kind_set kinds) {
     const struct window *window = window_find("");
-    return counting_kinds(kinds) | (window ? window->kinds & kinds : 0);
+    return without_window(kinds) | (window ? window->kinds & kinds : 0);
 }
 
 static void refuse_unavailable(struct reply *reply, kind_set kinds) {
@@ -97,18 +91,16 @@ static void refuse_unavailable(struct reply *reply, kind_set kinds) {
 }
 
 static bool dump(const struct command *command, struct caller *caller, struct reply *reply) {
-    static uint64_t dump_count;
     const struct window *window = window_find("");
     kind_set asked =
-        command->kinds ? command->kinds : run.settings.profiles | (window ? window->kinds : 0);
+        command->kinds ? command->kinds
+                       : run.settings.profiles | 1u << KIND_THREADS | (window ? window->kinds : 0);
     kind_set kinds = available_now(asked);
     if (!kinds) {
         refuse_unavailable(reply, asked);
         return false;
     }
-    struct batch *batch = batch_create(command->name, batch_next_number(), kinds);
-    if (!*command->name)
-        snprintf(batch->name, sizeof batch->name, "dump%" PRIu64, ++dump_count);
+    struct batch *batch = batch_create_dump(command->name, kinds);
     char names[KINDS_TEXT_SIZE];
     if (command->kinds & ~kinds)
         reply_say(&batch->reply, "%s is left out: the unnamed window is not recording it",
@@ -218,7 +210,7 @@ void commands_run(struct caller *caller, const char *line, const char *refusal) 
     } else if (command.verb != VERB_NOTHING) {
         catch_up();
         bool is_answered = functions[command.verb](&command, caller, &reply);
-        apply_plan();
+        sampling_plan_apply();
         if (is_answered)
             return;
     }
@@ -241,5 +233,5 @@ void commands_run_schedule(void) {
         catch_up();
         schedule_run();
     }
-    apply_plan();
+    sampling_plan_apply();
 }

@@ -3,17 +3,22 @@
 #include "preload/collector/log.h"
 #include "preload/collector/sampling_plan.h"
 
+enum {
+    FROM_ALLOCATIONS = 1u << SOURCE_HEAP | 1u << SOURCE_PEAK,
+    FROM_SIGNALS = 1u << SOURCE_CPU | 1u << SOURCE_WALL | 1u << SOURCE_THREADS,
+};
+
 const struct handicap_info handicap_table[] = {
     {HANDICAP_NO_LIBUNWIND, ~0u,
      "libunwind cannot be loaded, so stacks follow frame pointers and may be short or skip "
      "callers; install it (libunwind8 on Debian) for whole stacks"},
-    {HANDICAP_OWN_MALLOC, 1u << SOURCE_HEAP,
+    {HANDICAP_OWN_MALLOC, FROM_ALLOCATIONS,
      "malloc is defined in the executable, or in a library preloaded before libprof.so, so the "
      "heap profile does not see it"},
-    {HANDICAP_NO_TIMER, 1u << SOURCE_CPU,
+    {HANDICAP_NO_TIMER, FROM_SIGNALS,
      "a thread could not get a CPU timer (see `ulimit -i` and any seccomp filter); it is sampled "
      "only where perf events are allowed"},
-    {HANDICAP_NO_SIGNALS, 1u << SOURCE_CPU,
+    {HANDICAP_NO_SIGNALS, FROM_SIGNALS,
      "the program has confined itself with seccomp so tightly that CPU sampling had to stop"},
     {0},
 };

@@ -5,7 +5,7 @@
 
 struct handicap_info {
     enum handicap handicap;
-    unsigned sources; /* The profiles that suffer, and so carry the text as a note. */
+    source_set sources; /* The profiles that suffer, and so carry the text as a note. */
     const char *text;
 };
 

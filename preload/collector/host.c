@@ -2,6 +2,7 @@
 
 #include "preload/collector/handicaps.h"
 #include "preload/collector/loop.h"
+#include "preload/collector/run.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -11,6 +12,12 @@ uint64_t hosts_lost_records;
 
 static void charge_waiting(void *host, struct sample_key key, double waits, double delay_ns) {
     host_charge(host, SOURCE_MUTEX, key, waits, delay_ns);
+}
+
+static void follow_heap(void *context, struct sample_key key, double objects, double bytes) {
+    struct host *host = context;
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally_follow_heap(tally, key, objects, bytes, host->heap.bytes, host->record_ns);
 }
 
 struct host *host_create(struct channel *channel, uint32_t slot_index, struct image *image) {
@@ -34,9 +41,10 @@ struct host *host_create(struct channel *channel, uint32_t slot_index, struct im
         .slot_index = slot_index,
         .reader = {.ring = &slot->ring},
         .image = image_use(image),
-        .heap = live_heap_create(),
+        .heap = live_heap_create(follow_heap, host),
+        .threads = TABLE_OF(struct host_thread, tid),
         .contention = contention_create(charge_waiting, host),
-        .totals = tally_create(NULL, 1u << SOURCE_HEAP | 1u << SOURCE_MUTEX, -1),
+        .totals = tally_create(NULL, kinds_sources(kinds_counting(~0u)), -1),
     };
     return host;
 }
@@ -47,7 +55,8 @@ struct host *host_create_child(const struct host *parent, const struct fork_reco
         child->was_forked = true;
         child->claim = record->claim;
         child->space = address_space_copy(&parent->space);
-        child->heap = live_heap_copy(&parent->heap);
+        live_heap_copy(&child->heap, &parent->heap);
+        child->growth_dump_bytes = child->heap.bytes;
     }
     return child;
 }
@@ -59,6 +68,8 @@ void host_forget_counts(struct host *host) {
         tally_destroy(tally);
     }
     live_heap_clear(&host->heap);
+    host_threads_clear(host);
+    host->watched_since_ns = 0;
     address_space_clear(&host->space);
 }
 
@@ -78,6 +89,16 @@ void host_charge(struct host *host, enum source source, struct sample_key key, d
                  double amount) {
     for (struct tally *tally = host->totals; tally; tally = tally->next)
         tally_add(tally, source, key, count, amount);
+}
+
+void host_charge_stretch(struct host *host, enum source source, struct sample_key key, double count,
+                         int64_t began_ns, int64_t ended_ns) {
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally_add_stretch(tally, source, key, count, began_ns, ended_ns);
+}
+
+bool host_ids_are_ours(const struct host *host) {
+    return host->pid_is_ours && !host->channel->ids_are_foreign && run.has_procfs;
 }
 
 int64_t host_cpu_ns(const struct host *host) {

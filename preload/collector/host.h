@@ -3,6 +3,7 @@
 
 #include "preload/collector/channel.h"
 #include "preload/collector/contention.h"
+#include "preload/collector/host_threads.h"
 #include "preload/collector/live_heap.h"
 #include "preload/collector/tally.h"
 
@@ -18,7 +19,8 @@ struct host {
     uint64_t serial;
     pid_t pid;
     bool is_first, was_forked;
-    bool pid_is_ours; /* It means something in the collector's PID namespace. */
+    bool pid_is_ours;   /* It means something in the collector's PID namespace. */
+    bool pid_is_proven; /* A forked child's: that process has been seen to map the channel. */
     bool is_exiting, is_gone;
     int64_t execd_ns;      /* When it was found to run another program; 0 if not. */
     int64_t exec_check_ns; /* The age at which to look for that next. */
@@ -29,6 +31,7 @@ struct host {
     struct slot *slot;
     uint32_t slot_index, claim;
     struct ring_reader reader;
+    int64_t record_ns; /* The time of the record that is being counted. */
     int64_t stalled_since_ns;
     uint64_t stalled_end;
     uint64_t losses_seen[LOSS_COUNT];
@@ -37,6 +40,9 @@ struct host {
     struct address_space space;
     struct live_heap heap;
     uint64_t untracked_blocks;
+    double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
+    struct table threads;
+    int64_t watched_since_ns; /* By wall_watch.h; 0 if it is not. */
     struct contention contention;
     struct tally *totals; /* The first of its tallies; one for each open window follows. */
 
@@ -64,6 +70,21 @@ static inline bool host_is_profiled(const struct host *host) {
 
 void host_charge(struct host *host, enum source source, struct sample_key key, double count,
                  double amount);
+
+void host_charge_stretch(struct host *host, enum source source, struct sample_key key, double count,
+                         int64_t began_ns, int64_t ended_ns);
+
+/* Whether its process and thread ids are those of the collector's /proc. */
+bool host_ids_are_ours(const struct host *host);
+
+/* Whether /proc can still be asked about its threads. */
+static inline bool host_has_tasks(const struct host *host) {
+    return host_ids_are_ours(host) && !host->is_gone && !host->execd_ns;
+}
+
+static inline struct task host_task(const struct host *host, const struct host_thread *thread) {
+    return (struct task){host->pid, (pid_t)thread->tid};
+}
 
 /* The process's CPU clock; negative if it cannot be read. */
 int64_t host_cpu_ns(const struct host *host);

@@ -68,6 +68,7 @@ static size_t number_module(struct image *image, const struct module_record *rec
                             .start = record->start,
                             .end = record->end,
                             .is_program = record->role == MODULE_PROGRAM,
+                            .is_profiler = record->role == MODULE_PROFILER,
                             .segment_count = record->segment_count};
     memcpy(module.segments, record->segments, sizeof module.segments);
     size_t number = image->module_count;

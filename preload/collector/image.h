@@ -9,7 +9,7 @@
 struct module {
     struct binary *binary;
     uint64_t load_bias, start, end;
-    bool is_program;
+    bool is_program, is_profiler;
     size_t segment_count;
     struct code_segment segments[MOST_CODE_SEGMENTS];
 };

@@ -1,8 +1,10 @@
 #include "preload/collector/intake.h"
 
+#include "preload/collector/heap_growth.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/perf_events.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/thread_dump.h"
 #include "preload/collector/windows.h"
 
 #include <signal.h>
@@ -25,7 +27,17 @@ static const size_t least_size[RECORD_TYPE_END] = {
     [RECORD_UNLOAD] = sizeof(struct event),
     [RECORD_FORK] = sizeof(struct fork_record),
     [RECORD_PERF_WANTED] = sizeof(struct perf_record),
+    [RECORD_BLOCK] = sizeof(struct sample_record),
+    [RECORD_THREAD_CREATED] = sizeof(struct sample_record),
+    [RECORD_THREAD_START] = sizeof(struct thread_record),
+    [RECORD_THREAD_END] = sizeof(struct thread_record),
+    [RECORD_STACK_NOW] = sizeof(struct sample_record),
 };
+
+/* Small enough that a few can be added. */
+static int64_t as_time(uint64_t ns) {
+    return (int64_t)(ns % (UINT64_C(1) << 60));
+}
 
 static place lock_of(const struct host *host, const struct event *event) {
     return address_space_locate(&host->space, event->address);
@@ -33,12 +45,50 @@ static place lock_of(const struct host *host, const struct event *event) {
 
 static void take_allocation(struct host *host, const struct sample_record *sample,
                             struct sample_key key) {
-    double objects = allocation_weight(sample->amount, sample->heap_rate);
+    double objects = allocation_weight(sample->amount, sample->rate);
     double bytes = objects * (double)sample->amount;
     host_charge(host, SOURCE_HEAP, key, objects, bytes);
     if (sample->event.flags & EVENT_UNTRACKED ||
         !live_heap_add(&host->heap, sample->event.address, key, objects, bytes))
         host->untracked_blocks++;
+    heap_growth_check(host);
+}
+
+static void take_cpu_sample(struct host *host, const struct sample_record *sample,
+                            struct sample_key key) {
+    host_charge(host, SOURCE_CPU, key, 1, (double)sample->amount);
+    sampling_plan_count(sample->amount);
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally->has_perf_samples |= sample->event.flags & EVENT_FROM_PERF;
+    struct host_thread *thread = host->watched_since_ns ? host_thread_find(host, key.tid) : NULL;
+    if (thread)
+        thread->watch.was_sampled |= host->record_ns > thread->watch.since_ns;
+    key.state = STATE_RUNNING;
+    host_charge(host, SOURCE_WALL, key, 1, (double)sample->amount);
+}
+
+static void take_wait(struct host *host, const struct sample_record *sample,
+                      struct sample_key key) {
+    uint32_t kind = sample->event.flags >> EVENT_WAIT_KIND_SHIFT;
+    key.wait = kind < WAIT_KIND_COUNT ? kind : WAIT_NONE;
+    key.lock = lock_of(host, &sample->event);
+    struct host_thread *thread = host_thread_find(host, key.tid);
+    if (thread)
+        thread->last_wait_ended_ns = host->record_ns;
+    if (sample->amount >= sample->rate)
+        host_charge_stretch(host, SOURCE_BLOCK, key, 1, host->record_ns - as_time(sample->amount),
+                            host->record_ns);
+    else if (sample->amount)
+        host_charge(host, SOURCE_BLOCK, key, (double)sample->rate / (double)sample->amount,
+                    (double)sample->rate);
+}
+
+static void take_thread_end(struct host *host, const struct thread_record *record) {
+    struct host_thread *thread = host_thread_find(host, record->event.tid);
+    if (!thread)
+        return;
+    thread->name = thread_name_intern(record->thread_name);
+    host_thread_end(host, thread, host->record_ns, as_time(record->cpu_ns));
 }
 
 static void take_sample(struct host *host, const struct ring_record *record) {
@@ -49,12 +99,15 @@ static void take_sample(struct host *host, const struct ring_record *record) {
                              .thread_name = thread_name_intern(sample->thread_name),
                              .tid = sample->event.tid};
     if (record->type == RECORD_CPU) {
-        host_charge(host, SOURCE_CPU, key, 1, (double)sample->amount);
-        sampling_plan_count(sample->amount);
-        for (struct tally *tally = host->totals; tally; tally = tally->next)
-            tally->has_perf_samples |= sample->event.flags & EVENT_FROM_PERF;
+        take_cpu_sample(host, sample, key);
     } else if (record->type == RECORD_ALLOCATION) {
         take_allocation(host, sample, key);
+    } else if (record->type == RECORD_BLOCK) {
+        take_wait(host, sample, key);
+    } else if (record->type == RECORD_THREAD_CREATED) {
+        host_charge(host, SOURCE_THREADCREATE, key, 1, 0);
+    } else if (record->type == RECORD_STACK_NOW) {
+        thread_dump_take_answer(host, key);
     } else {
         key.lock = lock_of(host, &sample->event);
         contention_name_holder(&host->contention, key);
@@ -97,7 +150,14 @@ void intake_record(struct host *host, struct ring_record *record) {
         return;
     const void *body = record->words;
     const struct event *event = body;
+    host->record_ns = as_time(event->time_ns);
     switch (record->type) {
+    case RECORD_THREAD_START:
+        host_thread_start(host, body);
+        break;
+    case RECORD_THREAD_END:
+        take_thread_end(host, body);
+        break;
     case RECORD_FREE:
         live_heap_free(&host->heap, event);
         break;
@@ -151,6 +211,10 @@ static void take_losses(struct host *host) {
     charge_loss(host, SOURCE_HEAP, new_loss(host, LOSS_HEAP_SAMPLES),
                 new_loss(host, LOSS_HEAP_OBJECTS), new_loss(host, LOSS_HEAP_BYTES));
     charge_loss(host, SOURCE_MUTEX, waits, waits, new_loss(host, LOSS_MUTEX_NS));
+    uint64_t blocks = new_loss(host, LOSS_BLOCK_SAMPLES),
+             threads = new_loss(host, LOSS_THREADS_CREATED);
+    charge_loss(host, SOURCE_BLOCK, blocks, blocks, new_loss(host, LOSS_BLOCK_NS));
+    charge_loss(host, SOURCE_THREADCREATE, threads, threads, 0);
     new_loss(host, LOSS_FREES);
     if (new_loss(host, LOSS_MUTEX_RECORDS))
         contention_clear(&host->contention);

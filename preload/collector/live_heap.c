@@ -17,8 +17,19 @@ struct moving_block {
     struct block block;
 };
 
-struct live_heap live_heap_create(void) {
-    return (struct live_heap){TABLE_OF(struct block, address), TABLE_OF(struct moving_block, tid)};
+struct live_heap live_heap_create(heap_change_function *changed, void *context) {
+    return (struct live_heap){changed, context, 0, TABLE_OF(struct block, address),
+                              TABLE_OF(struct moving_block, tid)};
+}
+
+static struct sample_key key_of(const struct block *block) {
+    return (struct sample_key){block->stack, block->thread_name, .tid = block->tid};
+}
+
+static void count(struct live_heap *heap, const struct block *block, double sign) {
+    heap->bytes += sign * block->bytes;
+    if (heap->changed)
+        heap->changed(heap->context, key_of(block), sign * block->objects, sign * block->bytes);
 }
 
 /* An address that is still here was freed by a call that has no hook, or its free was lost. */
@@ -28,19 +39,23 @@ static bool store(struct live_heap *heap, const struct block *block) {
     bool is_new;
     struct block *stored = table_add(&heap->blocks, &block->address, &is_new);
     stack_use(block->stack);
-    if (is_new)
+    if (is_new) {
         live_block_count++;
-    else
+    } else {
+        count(heap, stored, -1);
         stack_release(stored->stack);
+    }
     *stored = *block;
+    count(heap, stored, 1);
     return true;
 }
 
-struct live_heap live_heap_copy(const struct live_heap *heap) {
-    struct live_heap copy = live_heap_create();
+void live_heap_copy(struct live_heap *copy, const struct live_heap *heap) {
+    heap_change_function *changed = copy->changed;
+    copy->changed = NULL;
     TABLE_FOR_EACH(const struct block, block, &heap->blocks)
-        store(&copy, block);
-    return copy;
+        store(copy, block);
+    copy->changed = changed;
 }
 
 static void forget_moving(struct live_heap *heap) {
@@ -55,6 +70,7 @@ void live_heap_clear(struct live_heap *heap) {
         stack_release(block->stack);
     live_block_count -= table_count(&heap->blocks);
     table_clear(&heap->blocks);
+    heap->bytes = 0;
 }
 
 bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
@@ -67,6 +83,7 @@ void live_heap_free(struct live_heap *heap, const struct event *event) {
     struct block *block = table_find(&heap->blocks, &event->address);
     if (!block)
         return;
+    count(heap, block, -1);
     struct stack *released = block->stack;
     if (event->flags & EVENT_MOVING) {
         if (table_count(&heap->moving) >= MOST_MOVING_BLOCKS) /* Mostly threads long gone. */
@@ -87,9 +104,11 @@ void live_heap_unfree(struct live_heap *heap, const struct event *event) {
         store(heap, &moving->block);
 }
 
-void live_heap_add_to(const struct live_heap *heap, struct table *sums, bool with_tids) {
+void live_heap_add_to(const struct live_heap *heap, struct table *sums, enum column column,
+                      bool with_tids) {
     TABLE_FOR_EACH(const struct block, block, &heap->blocks) {
-        struct sample_key key = {block->stack, block->thread_name, 0, with_tids ? block->tid : 0};
-        sums_add(sums, key, COLUMN_LIVE_COUNT, block->objects, block->bytes);
+        struct sample_key key = key_of(block);
+        key.tid = with_tids ? key.tid : 0;
+        sums_add(sums, key, column, block->objects, block->bytes);
     }
 }

@@ -8,11 +8,11 @@
 #include "preload/collector/log.h"
 #include "preload/collector/log_lease.h"
 #include "preload/collector/loop.h"
-#include "preload/collector/procfs.h"
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/schedule.h"
+#include "preload/collector/wall_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,6 +96,7 @@ static void tend(bool is_tick) {
     commands_end_fetches(NULL);
     if (roster_is_alive() || !roster_has_had_hosts())
         commands_run_schedule();
+    wall_watch_tend();
     fifo_tend(roster_is_alive() || !roster_has_had_hosts(), is_tick);
     log_lease_tend(is_tick);
     roster_release_finished();
@@ -114,7 +115,8 @@ static void serve(int64_t linger_ns) {
     for (;;) {
         bool is_hurried = sampling_plan_is_bursting() || fifo_is_expecting();
         int64_t tick_ns = ticked_ns + (is_hurried ? HURRIED_TICK_NS : TICK_NS);
-        loop_wait_until(roster_is_alive() ? earlier(tick_ns, schedule_next_ns()) : tick_ns);
+        int64_t due_ns = earlier(schedule_next_ns(), wall_watch_next_ns());
+        loop_wait_until(roster_is_alive() ? earlier(tick_ns, due_ns) : tick_ns);
         bool is_tick = now_ns() >= tick_ns;
         if (is_tick)
             ticked_ns = now_ns();
@@ -136,9 +138,10 @@ int main(int argument_count, char **arguments) {
     detach((int)strtol(arguments[1], NULL, 10));
     log_open();
     settings_load(&run.settings, environ, complain);
-    if (!procfs_is_ours())
+    if (!run.has_procfs)
         log_say("/proc is not mounted for this PID namespace, so forked children are sampled at "
-                "the tick rate at most, and programs that change on disk may lose their names");
+                "the tick rate at most, blocked threads have no stacks, and programs that change "
+                "on disk may lose their names");
     if (!loop_start() || !writer_start()) {
         log_say("the collector cannot start: out of descriptors or threads");
         return 1;

@@ -7,7 +7,22 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OWN_LABELS = 4 };
+enum own_label {
+    LABEL_PID,
+    LABEL_THREAD,
+    LABEL_TID,
+    LABEL_LOCK,
+    LABEL_WAIT,
+    LABEL_STATE,
+    LABEL_HOLDER,
+    OWN_LABEL_COUNT,
+};
+
+static const char *const own_keys[OWN_LABEL_COUNT] = {
+    [LABEL_PID] = "pid",       [LABEL_THREAD] = "thread", [LABEL_TID] = "tid",
+    [LABEL_LOCK] = "lock",     [LABEL_WAIT] = "wait",     [LABEL_STATE] = "state",
+    [LABEL_HOLDER] = "holder",
+};
 
 struct known_place {
     place where;
@@ -19,9 +34,10 @@ struct builder {
     struct profile *profile;
     const struct snapshot *snapshot;
     struct table places;
-    struct profile_label labels[MOST_LABELS + OWN_LABELS];
+    struct profile_label labels[MOST_LABELS + OWN_LABEL_COUNT];
+    uint32_t label_count;
     uint32_t shared_label_count; /* Those at the front, which every sample has. */
-    profile_string thread_key, tid_key, lock_key, count_unit;
+    profile_string own_keys[OWN_LABEL_COUNT], count_unit;
     uint32_t location_ids[RING_LONGEST_RECORD_WORDS + 1];
 };
 
@@ -144,7 +160,7 @@ static bool is_operator_new(const struct profile *profile, uint32_t location_id)
 }
 
 static uint32_t fill_locations(struct builder *builder, const struct stack *stack) {
-    bool is_heap = kind_table[builder->snapshot->kind].source == SOURCE_HEAP;
+    bool is_heap = !strcmp(kind_table[builder->snapshot->kind].period_type.name, "space");
     uint32_t count = 0;
     for (size_t i = 0; i < stack->depth; i++) {
         uint32_t id = location_of(builder, stack->frames[i]);
@@ -157,23 +173,35 @@ static uint32_t fill_locations(struct builder *builder, const struct stack *stac
     return count;
 }
 
+static void add_text_label(struct builder *builder, enum own_label key, const char *text) {
+    if (text)
+        builder->labels[builder->label_count++] = (struct profile_label){
+            builder->own_keys[key], .text = profile_add_string(builder->profile, text)};
+}
+
+static void add_number_label(struct builder *builder, enum own_label key, uint64_t number) {
+    if (number)
+        builder->labels[builder->label_count++] = (struct profile_label){
+            builder->own_keys[key], .unit = builder->count_unit, .number = (int64_t)number};
+}
+
 static uint32_t fill_labels(struct builder *builder, const struct sample_key *key) {
-    struct profile_label *label = builder->labels + builder->shared_label_count;
-    if (key->thread_name)
-        *label++ = (struct profile_label){
-            builder->thread_key, .text = profile_add_string(builder->profile, key->thread_name)};
-    if (key->tid)
-        *label++ = (struct profile_label){builder->tid_key, .unit = builder->count_unit,
-                                          .number = (int64_t)key->tid};
+    builder->label_count = builder->shared_label_count;
+    add_text_label(builder, LABEL_THREAD, key->thread_name);
+    add_number_label(builder, LABEL_TID, key->tid);
+    add_text_label(builder, LABEL_WAIT, wait_kind_name(key->wait));
+    add_text_label(builder, LABEL_STATE, thread_state_name(key->state));
+    add_number_label(builder, LABEL_HOLDER, key->holder_tid);
     if (key->lock)
-        *label++ = (struct profile_label){builder->lock_key, .text = lock_name(builder, key->lock)};
-    return label - builder->labels;
+        builder->labels[builder->label_count++] = (struct profile_label){
+            builder->own_keys[LABEL_LOCK], .text = lock_name(builder, key->lock)};
+    return builder->label_count;
 }
 
 static void add_sum(struct builder *builder, const struct sum *sum) {
     int64_t values[MOST_SAMPLE_TYPES], any = 0;
     for (size_t i = 0; i < MOST_SAMPLE_TYPES; i++)
-        any |= values[i] = llround(fmin(sum->values[i], 0x1p62));
+        any |= values[i] = llround(fmin(fmax(sum->values[i], 0), 0x1p62));
     if (!any)
         return;
     struct profile_sample sample = {fill_locations(builder, sum->key.stack),
@@ -184,24 +212,19 @@ static void add_sum(struct builder *builder, const struct sum *sum) {
 
 static void prepare_labels(struct builder *builder) {
     struct profile *profile = builder->profile;
-    builder->thread_key = profile_add_string(profile, "thread");
-    builder->tid_key = profile_add_string(profile, "tid");
-    builder->lock_key = profile_add_string(profile, "lock");
+    for (enum own_label key = 0; key < OWN_LABEL_COUNT; key++)
+        builder->own_keys[key] = profile_add_string(profile, own_keys[key]);
     builder->count_unit = profile_add_string(profile, "count");
 
     struct labels users;
     struct problem unused;
     labels_parse(builder->snapshot->labels, &users, &unused);
-    struct profile_label *label = builder->labels;
     for (size_t i = 0; i < users.count; i++)
-        *label++ =
+        builder->labels[builder->label_count++] =
             (struct profile_label){profile_add_string(profile, users.pairs[i].key),
                                    .text = profile_add_string(profile, users.pairs[i].value)};
-    if (builder->snapshot->has_ids)
-        *label++ =
-            (struct profile_label){profile_add_string(profile, "pid"), .unit = builder->count_unit,
-                                   .number = builder->snapshot->pid};
-    builder->shared_label_count = label - builder->labels;
+    add_number_label(builder, LABEL_PID, builder->snapshot->has_ids ? builder->snapshot->pid : 0);
+    builder->shared_label_count = builder->label_count;
 }
 
 static void add_header(struct profile *profile, const struct snapshot *snapshot) {

@@ -1,5 +1,7 @@
 #include "preload/collector/run.h"
 
+#include "preload/collector/procfs.h"
+
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@ bool run_load(void) {
         return false;
     settings_load(&run.settings, environ, NULL);
     run.first_directory = getcwd(NULL, 0);
+    run.has_procfs = procfs_is_ours();
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     run.tick_ns = tick.tv_nsec ? tick.tv_nsec : MILLISECOND_NS;

@@ -9,6 +9,7 @@ struct run {
     struct tree_address address;
     struct settings settings;
     char *first_directory; /* Where the first host started. */
+    bool has_procfs;       /* As procfs_is_ours. */
     int64_t tick_ns;       /* The kernel's. */
 };
 

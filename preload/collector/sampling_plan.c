@@ -4,6 +4,7 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/perf_events.h"
 #include "preload/collector/run.h"
+#include "preload/collector/windows.h"
 #include "proto/format.h"
 
 #include <libiberty/libiberty.h>
@@ -15,9 +16,11 @@ enum { AUTO_HZ = 100, BURST_HZ = 2500, BURST_SAMPLES = 250 };
 #define BURST_QUIET_NS (200 * MILLISECOND_NS)
 
 static struct plan {
-    int64_t cpu_period_ns, perf_offered, heap_rate, mutex_fraction, max_depth;
+    int64_t cpu_period_ns, perf_offered, heap_rate, mutex_fraction, block_rate_ns, max_depth,
+        counts_threads;
 } plan;
 
+static kind_set counting_kinds;
 static int burst_samples_left;
 static int64_t burst_active_ns, counting_since_ns[SOURCE_COUNT];
 static double plan_samples, plan_cpu_ns;
@@ -41,6 +44,8 @@ void sampling_plan_tell(struct channel *channel) {
     controls->perf_offered = plan.perf_offered && !channel->ids_are_foreign;
     controls->cpu_period_ns = plan.cpu_period_ns;
     controls->mutex_fraction = plan.mutex_fraction;
+    controls->block_rate_ns = plan.block_rate_ns;
+    controls->counts_threads = plan.counts_threads;
     if (atomic_exchange(&controls->heap_rate, plan.heap_rate) != (uint64_t)plan.heap_rate)
         controls->heap_floor += HEAP_FLOOR_STEP;
 }
@@ -71,14 +76,21 @@ static void report_shortfall(void) {
     last_reported = shortfall;
 }
 
-void sampling_plan_apply(bool wants_cpu) {
+static bool is_wanted(enum source source) {
+    return kinds_need(counting_kinds, source) || windows_need(source);
+}
+
+void sampling_plan_apply(void) {
     const struct settings *settings = &run.settings;
-    struct plan wanted = {.max_depth = settings->max_depth};
-    if (counting_since_ns[SOURCE_HEAP])
+    struct plan wanted = {.max_depth = settings->max_depth,
+                          .counts_threads = is_wanted(SOURCE_THREADCREATE)};
+    if (is_wanted(SOURCE_HEAP))
         wanted.heap_rate = settings->heap_rate;
-    if (counting_since_ns[SOURCE_MUTEX])
+    if (is_wanted(SOURCE_BLOCK))
+        wanted.block_rate_ns = settings->block_rate_ns;
+    if (is_wanted(SOURCE_MUTEX))
         wanted.mutex_fraction = settings->mutex_fraction;
-    if (wants_cpu && settings->cpu_hz) {
+    if (is_wanted(SOURCE_CPU) && settings->cpu_hz) {
         bool is_burst = settings->cpu_hz == CPU_HZ_AUTO && burst_samples_left;
         wanted.cpu_period_ns = is_burst ? period_for(BURST_HZ) : sampling_plan_steady_period_ns();
         wanted.perf_offered = may_use_perf() && (settings->cpu_timer == CPU_TIMER_PERF ||
@@ -114,8 +126,11 @@ bool sampling_plan_is_bursting(void) {
 }
 
 void sampling_plan_start_counting(kind_set kinds) {
+    kinds |= (run.settings.heap_growth != 0) << KIND_HEAP;
+    counting_kinds |= kinds_counting(kinds);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (kinds_need(kinds, source) && !counting_since_ns[source])
+        if ((kinds_sources(kinds) >> source & 1 || kinds_need(counting_kinds, source)) &&
+            !counting_since_ns[source])
             counting_since_ns[source] = now_ns();
 }
 

@@ -5,7 +5,7 @@
 #include "preload/control/kinds.h"
 
 /* Tells every host, if anything has changed. */
-void sampling_plan_apply(bool wants_cpu);
+void sampling_plan_apply(void);
 
 /* For a channel that has just come. */
 void sampling_plan_tell(struct channel *channel);

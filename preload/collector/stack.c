@@ -11,9 +11,10 @@ static size_t stack_bytes;
 
 const char *stand_in_name(enum stand_in stand_in) {
     static const char *const names[STAND_IN_COUNT] = {
-        [STAND_IN_TRUNCATED] = "[truncated]",   [STAND_IN_LOST] = "[lost]",
-        [STAND_IN_UNSAMPLED] = "[unsampled]",   [STAND_IN_UNKNOWN_HOLDER] = "[unknown holder]",
-        [STAND_IN_STILL_HELD] = "[still held]",
+        [STAND_IN_TRUNCATED] = "[truncated]",     [STAND_IN_LOST] = "[lost]",
+        [STAND_IN_UNSAMPLED] = "[unsampled]",     [STAND_IN_UNKNOWN_HOLDER] = "[unknown holder]",
+        [STAND_IN_STILL_HELD] = "[still held]",   [STAND_IN_STILL_WAITING] = "[still waiting]",
+        [STAND_IN_NOT_VISIBLE] = "[not visible]",
     };
     return names[stand_in];
 }

@@ -6,6 +6,20 @@ size_t most_sums_in_table = 2000000, most_sums = 16000000;
 
 static size_t sum_count;
 
+const char *thread_state_name(enum thread_state state) {
+    static const char *const names[STATE_COUNT] = {
+        [STATE_RUNNING] = "running", [STATE_BLOCKED] = "blocked", [STATE_STOPPED] = "stopped"};
+    return names[state];
+}
+
+const char *wait_kind_name(enum wait_kind kind) {
+    static const char *const names[WAIT_KIND_COUNT] = {
+        [WAIT_MUTEX] = "mutex",         [WAIT_RWLOCK] = "rwlock",   [WAIT_CONDITION] = "condition",
+        [WAIT_SEMAPHORE] = "semaphore", [WAIT_BARRIER] = "barrier", [WAIT_JOIN] = "join",
+    };
+    return names[kind];
+}
+
 static struct sum *sum_for(struct table *sums, struct sample_key key) {
     bool is_full = table_count(sums) >= most_sums_in_table || sum_count >= most_sums;
     if (is_full && !table_find(sums, &key))

@@ -5,12 +5,20 @@
 #include "preload/collector/table.h"
 #include "preload/control/kinds.h"
 
+enum thread_state { STATE_NONE, STATE_RUNNING, STATE_BLOCKED, STATE_STOPPED, STATE_COUNT };
+
 struct sample_key {
     struct stack *stack;
     const char *thread_name; /* From thread_name_intern, or NULL. */
     place lock;              /* 0 if none. */
     uint64_t tid;            /* 0 if none. */
+    uint32_t holder_tid;     /* Of the thread that this one waits for; 0 if none. */
+    uint16_t state, wait;    /* enum thread_state, enum wait_kind */
 };
+
+/* As labels have them; NULL for none. */
+const char *thread_state_name(enum thread_state state);
+const char *wait_kind_name(enum wait_kind kind);
 
 struct sum {
     struct sample_key key; /* Holds a use of its stack. */

@@ -1,8 +1,10 @@
 #include "preload/collector/windows.h"
 
 #include "preload/collector/loop.h"
+#include "preload/collector/open_waits.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/thread_dump.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -14,10 +16,8 @@ struct window *windows;
 static void add_tally(struct window *window, struct host *host, int64_t cpu_ns) {
     if (window->only_pid && window->only_pid != host->pid)
         return;
-    unsigned sources = 0;
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        sources |= kinds_need(window->kinds, source) << source;
-    struct tally *tally = tally_create(window, sources, run.settings.cpu_hz ? cpu_ns : -1);
+    struct tally *tally =
+        tally_create(window, kinds_sources(window->kinds), run.settings.cpu_hz ? cpu_ns : -1);
     contention_report_open(&host->contention, tally->began_ns, tally_exclude_waiting, tally);
     tally->next = host->totals->next;
     host->totals->next = tally;
@@ -72,6 +72,7 @@ static void close_tally(const struct window *window, struct host *host, struct b
         return;
     struct tally *tally = *link;
     if (host_is_profiled(host)) {
+        open_waits_add(host, tally);
         contention_report_open(&host->contention, now_ns(), tally_add_waiting, tally);
         batch_add_host(batch, host, tally, window->kinds);
     }
@@ -89,6 +90,8 @@ static struct batch *batch_for(const struct window *window, struct caller *calle
 
 void window_close(struct window *window, struct caller *caller) {
     struct batch *batch = window->fetch ? window->fetch : batch_for(window, caller);
+    if (kinds_have(window->kinds, KIND_THREADS))
+        thread_dump_gather(window->only_pid);
     FOR_EACH_HOST(host)
         close_tally(window, host, batch);
     writer_submit(batch);
@@ -100,6 +103,8 @@ void window_close(struct window *window, struct caller *caller) {
 }
 
 void windows_end_host(struct host *host, bool is_last_host) {
+    if (windows_need_since_ns(host, SOURCE_THREADS))
+        thread_dump_gather(host->pid);
     for (struct window *window = windows; window; window = window->next) {
         if (window->fetch) {
             close_tally(window, host, window->fetch);
@@ -142,6 +147,14 @@ bool windows_need(enum source source) {
     while (window && !kinds_need(window->kinds, source))
         window = window->next;
     return window != NULL;
+}
+
+int64_t windows_need_since_ns(const struct host *host, enum source source) {
+    int64_t since_ns = 0;
+    for (const struct tally *tally = host->totals; tally; tally = tally->next)
+        if (tally->window && kinds_need(tally->window->kinds, source))
+            since_ns = tally->began_ns; /* The newest comes first. */
+    return since_ns;
 }
 
 void windows_forget_cpu_clocks(void) {

@@ -36,6 +36,9 @@ struct window *window_find(const char *name);
 size_t windows_count(void);
 bool windows_need(enum source source);
 
+/* When the oldest window that needs it of this host began to record the host; 0 if none does. */
+int64_t windows_need_since_ns(const struct host *host, enum source source);
+
 /* `cpu_ns` is the process's clock at its start. */
 void windows_add_host(struct host *host, int64_t cpu_ns);
 

@@ -53,6 +53,14 @@ struct batch *batch_create(const char *name, uint64_t number, kind_set kinds) {
     return batch;
 }
 
+struct batch *batch_create_dump(const char *name, kind_set kinds) {
+    static uint64_t dump_count;
+    struct batch *batch = batch_create(name, batch_next_number(), kinds);
+    if (!*name)
+        snprintf(batch->name, sizeof batch->name, "dump%" PRIu64, ++dump_count);
+    return batch;
+}
+
 /* Most programs never wait for a mutex, so advice on the other kinds is logged only for those who
  * picked them. It is in the profile either way. */
 static void pass_on_advice(struct batch *batch, const struct snapshot *snapshot) {

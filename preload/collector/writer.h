@@ -30,6 +30,7 @@ bool writer_start(void);
 
 /* `number` comes from batch_next_number. */
 struct batch *batch_create(const char *name, uint64_t number, kind_set kinds);
+struct batch *batch_create_dump(const char *name, kind_set kinds); /* "" is the next dumpN. */
 uint64_t batch_next_number(void);
 bool batch_was_ever_numbered(void);
 

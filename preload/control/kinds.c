@@ -11,12 +11,22 @@
                      {"inuse_space", "bytes"}},  \
     .period_type = {"space", "bytes"}
 
+#define WAIT_TYPES                                                        \
+    .sample_types = {{"contentions", "count"}, {"delay", "nanoseconds"}}, \
+    .period_type = {"contentions", "count"}
+
 const struct kind_info kind_table[KIND_COUNT] = {
     [KIND_CPU] = {.name = "cpu",
                   .source = SOURCE_CPU,
                   .in_all = true,
                   .sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}},
                   .period_type = {"cpu", "nanoseconds"}},
+    [KIND_WALL] = {.name = "wall",
+                   .source = SOURCE_WALL,
+                   .made_from = 1u << SOURCE_CPU,
+                   .in_all = true,
+                   .sample_types = {{"samples", "count"}, {"wall", "nanoseconds"}},
+                   .period_type = {"wall", "nanoseconds"}},
     [KIND_HEAP] = {.name = "heap",
                    .source = SOURCE_HEAP,
                    .counts_from_load = true,
@@ -27,19 +37,56 @@ const struct kind_info kind_table[KIND_COUNT] = {
                      .counts_from_load = true,
                      .default_sample_type = "alloc_space",
                      HEAP_TYPES},
+    [KIND_PEAK] = {.name = "peak",
+                   .source = SOURCE_PEAK,
+                   .made_from = 1u << SOURCE_HEAP,
+                   .counts_from_load = true,
+                   .in_all = true,
+                   .sample_types = {{"inuse_objects", "count"}, {"inuse_space", "bytes"}},
+                   .period_type = {"space", "bytes"}},
     [KIND_MUTEX] = {.name = "mutex",
                     .source = SOURCE_MUTEX,
                     .counts_from_load = true,
                     .in_all = true,
-                    .sample_types = {{"contentions", "count"}, {"delay", "nanoseconds"}},
-                    .period_type = {"contentions", "count"}},
+                    WAIT_TYPES},
+    [KIND_BLOCK] = {.name = "block",
+                    .source = SOURCE_BLOCK,
+                    .counts_from_load = true,
+                    .in_all = true,
+                    WAIT_TYPES},
+    [KIND_THREADCREATE] = {.name = "threadcreate",
+                           .source = SOURCE_THREADCREATE,
+                           .counts_from_load = true,
+                           .in_all = true,
+                           .sample_types = {{"threadcreate", "count"}},
+                           .period_type = {"threadcreate", "count"}},
+    [KIND_THREADS] = {.name = "threads",
+                      .alias = "goroutine",
+                      .source = SOURCE_THREADS,
+                      .is_instant = true,
+                      .sample_types = {{"goroutine", "count"}},
+                      .period_type = {"goroutine", "count"}},
 };
 
-bool kinds_need(kind_set kinds, enum source source) {
+kind_set kinds_counting(kind_set kinds) {
+    kind_set counting = 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (kinds_have(kinds, kind) && kind_table[kind].source == source)
-            return true;
-    return false;
+        counting |= kind_table[kind].counts_from_load << kind;
+    return kinds & counting;
+}
+
+source_set kinds_sources(kind_set kinds) {
+    source_set sources = 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        sources |= kinds_have(kinds, kind) << kind_table[kind].source;
+    return sources;
+}
+
+bool kinds_need(kind_set kinds, enum source source) {
+    source_set sources = kinds_sources(kinds);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        sources |= kinds_have(kinds, kind) ? kind_table[kind].made_from : 0;
+    return sources >> source & 1;
 }
 
 static bool add_named(const char *name, kind_set *kinds, struct problem *problem) {
@@ -47,7 +94,8 @@ static bool add_named(const char *name, kind_set *kinds, struct problem *problem
     kind_set named = 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_info *info = &kind_table[kind];
-        if (!strcasecmp(name, info->name) || (info->in_all && !strcasecmp(name, "all")))
+        if (!strcasecmp(name, info->name) || (info->alias && !strcasecmp(name, info->alias)) ||
+            (info->in_all && !strcasecmp(name, "all")))
             named |= 1u << kind;
         suggestion_offer(&suggestion, info->name);
     }

@@ -5,11 +5,33 @@
 #include "preload/control/problem.h"
 
 /* What a host records. Several kinds can be views of one source. */
-enum source { SOURCE_CPU, SOURCE_HEAP, SOURCE_MUTEX, SOURCE_COUNT };
+enum source {
+    SOURCE_CPU,
+    SOURCE_WALL,
+    SOURCE_HEAP,
+    SOURCE_PEAK,
+    SOURCE_MUTEX,
+    SOURCE_BLOCK,
+    SOURCE_THREADCREATE,
+    SOURCE_THREADS,
+    SOURCE_COUNT,
+};
 
-enum kind { KIND_CPU, KIND_HEAP, KIND_ALLOCS, KIND_MUTEX, KIND_COUNT };
+enum kind {
+    KIND_CPU,
+    KIND_WALL,
+    KIND_HEAP,
+    KIND_ALLOCS,
+    KIND_PEAK,
+    KIND_MUTEX,
+    KIND_BLOCK,
+    KIND_THREADCREATE,
+    KIND_THREADS,
+    KIND_COUNT,
+};
 
-typedef unsigned kind_set; /* Bit k stands for enum kind k. */
+typedef unsigned kind_set;   /* Bit k stands for enum kind k. */
+typedef unsigned source_set; /* Bit s stands for enum source s. */
 
 enum { MOST_SAMPLE_TYPES = 4, KINDS_TEXT_SIZE = 128 };
 
@@ -18,9 +40,11 @@ struct sample_type {
 };
 
 struct kind_info {
-    const char *name;
+    const char *name, *alias;
     enum source source;
+    source_set made_from;  /* The other sources that must be recorded for it. */
     bool counts_from_load; /* Has totals outside any window. */
+    bool is_instant;       /* Shows one moment, so it needs no window either. */
     bool in_all;
     struct sample_type sample_types[MOST_SAMPLE_TYPES + 1], period_type;
     const char *default_sample_type;
@@ -32,6 +56,13 @@ static inline bool kinds_have(kind_set kinds, enum kind kind) {
     return kinds >> kind & 1;
 }
 
+/* Those that count from load. */
+kind_set kinds_counting(kind_set kinds);
+
+/* The sources that the kinds are views of. */
+source_set kinds_sources(kind_set kinds);
+
+/* Whether it is one of those, or one that they are made from. */
 bool kinds_need(kind_set kinds, enum source source);
 
 /* Parses names, or `all`, separated by commas or spaces. */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const char *const reserved_keys[] = {
-    "thread",    "pid",   "tid",   "scope", "span", "root_scope",
-    "root_span", "frame", "start", "lock",  "wait", "state",
+    "thread", "pid",   "tid",  "scope", "span",  "root_scope", "root_span",
+    "frame",  "start", "lock", "wait",  "state", "holder",
 };
 
 static char *trim(char *text) {

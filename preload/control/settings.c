@@ -33,11 +33,21 @@ const struct setting setting_table[] = {
      FIELD(cpu_hz), .most = 20000, WORDS({"auto", CPU_HZ_AUTO}, {"off", 0})},
     {"cpu_timer", "auto", "auto, posix or perf", "Where CPU samples come from", FIELD(cpu_timer),
      WORDS({"auto", CPU_TIMER_AUTO}, {"posix", CPU_TIMER_POSIX}, {"perf", CPU_TIMER_PERF})},
+    {"wall_hz", "auto", "auto, or a number from 1 to 1000",
+     "How often a second threads off the CPU are looked at", FIELD(wall_hz), .least = 1,
+     .most = 1000, WORDS({"auto", WALL_HZ_AUTO})},
     {"heap_rate", "512K", "a size from 0 to 16G, such as 64K",
      "Mean bytes between heap samples; 1 is exact", FIELD(heap_rate), .quantity = QUANTITY_BYTES,
      .most = INT64_C(16) << 30, WORDS({"off", 0})},
+    {"heap_growth", "none", "a size from 1K, such as 100M, or none",
+     "Write a heap dump each time live bytes grow by this much", FIELD(heap_growth),
+     .quantity = QUANTITY_BYTES, .least = 1 << 10, .most = INT64_C(1) << 50,
+     WORDS({"none", 0}, {"off", 0}, {"0", 0})},
     {"mutex_fraction", "1", "a number from 0 to 1000000", "Keep 1 in N waits for a mutex",
      FIELD(mutex_fraction), .most = 1000000, WORDS({"off", 0})},
+    {"block_rate", "10us", "a time with its unit, such as 10us; or 0",
+     "Waits this long are all kept, shorter ones in proportion", FIELD(block_rate_ns), TIME_FROM(0),
+     .needs_unit = true, WORDS({"off", 0})},
     {"max_depth", "256", "a number from 1 to 4096", "Frames per stack", FIELD(max_depth),
      .least = 1, .most = MOST_FRAMES},
     {"children", "on", "on or off", "Profile forked and executed descendants",
@@ -104,7 +114,8 @@ static bool assign_number(const struct setting *setting, int64_t *field, const c
     int64_t value;
     if (word)
         value = word->value;
-    else if (!quantity_parse(setting->quantity, text, &value) || !in_range(setting, value))
+    else if (!quantity_parse(setting->quantity, text, &value) || !in_range(setting, value) ||
+             (setting->needs_unit && value && !isalpha((unsigned char)text[strlen(text) - 1])))
         return refuse(problem, "expected %s", setting->allowed);
     *field = value;
     return true;

@@ -13,7 +13,7 @@
 /* Not a setting: how a host tells its descendants where the collector is. */
 #define TREE_VARIABLE SETTING_PREFIX "TREE"
 
-enum { START_NOW = 0, START_MANUAL = -1, CPU_HZ_AUTO = -1, MOST_FRAMES = 4096 };
+enum { START_NOW = 0, START_MANUAL = -1, CPU_HZ_AUTO = -1, WALL_HZ_AUTO = -1, MOST_FRAMES = 4096 };
 enum cpu_timer { CPU_TIMER_AUTO, CPU_TIMER_POSIX, CPU_TIMER_PERF };
 enum symbol_detail { SYMBOLS_NONE, SYMBOLS_NAMES, SYMBOLS_FULL };
 enum { SETTING_TEXT_SIZE = PATH_MAX };
@@ -21,7 +21,8 @@ enum { SETTING_TEXT_SIZE = PATH_MAX };
 struct settings {
     kind_set profiles;
     int64_t start_ns, duration_ns, interval_ns, keep; /* 0: now, none, none, all. */
-    int64_t cpu_hz, cpu_timer, heap_rate, mutex_fraction, max_depth, children, symbols;
+    int64_t cpu_hz, cpu_timer, wall_hz, heap_rate, heap_growth, mutex_fraction, block_rate_ns;
+    int64_t max_depth, children, symbols;
     char labels[LABELS_TEXT_SIZE], only[LABELS_TEXT_SIZE];
     char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX]; /* "" is the default. */
 };
@@ -39,6 +40,7 @@ struct setting {
     enum { SETTING_NUMBER, SETTING_KINDS, SETTING_LABELS, SETTING_TEXT } type;
     size_t offset, size;
     enum quantity quantity;
+    bool needs_unit;     /* A bare number would be seconds here, and is nanoseconds in Go. */
     int64_t least, most; /* Both 0: only the words are allowed. */
     const struct setting_word *words;
 };

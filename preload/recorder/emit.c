@@ -9,8 +9,11 @@
 /* In 32nds of the ring: what a record must leave free. A flood of allocations then cannot crowd out
  * CPU samples, and what ends a wait or a block has more room than what begins one. */
 static const uint8_t spare_32nds[RECORD_TYPE_END] = {
-    [RECORD_ALLOCATION] = 8, [RECORD_FREE] = 7,   [RECORD_UNFREE] = 6,   [RECORD_WAIT_BEGIN] = 5,
-    [RECORD_LET_GO] = 4,     [RECORD_HOLDER] = 3, [RECORD_WAIT_END] = 2, [RECORD_CPU] = 1,
+    [RECORD_ALLOCATION] = 8,     [RECORD_FREE] = 7,         [RECORD_UNFREE] = 6,
+    [RECORD_WAIT_BEGIN] = 5,     [RECORD_LET_GO] = 4,       [RECORD_HOLDER] = 3,
+    [RECORD_WAIT_END] = 2,       [RECORD_CPU] = 1,          [RECORD_BLOCK] = 5,
+    [RECORD_THREAD_CREATED] = 3, [RECORD_THREAD_START] = 2, [RECORD_THREAD_END] = 1,
+    [RECORD_STACK_NOW] = 1,
 };
 
 static _Atomic uint64_t stalled_at; /* One more than the tail at which a wait last ran out. */

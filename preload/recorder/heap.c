@@ -83,7 +83,7 @@ void heap_record(const void *block, size_t size, uint64_t rate) {
     struct sample sample = {.type = RECORD_ALLOCATION,
                             .address = (uint64_t)block,
                             .amount = size,
-                            .heap_rate = rate,
+                            .rate = rate,
                             .flags = tracked_blocks_add(block) ? 0 : EVENT_UNTRACKED,
                             .patience_ns = patience_ns()};
     if (!stacks_emit(&sample)) {

@@ -17,8 +17,10 @@ recorder_sources = files(
   'seccomp_filters.c',
   'stacks.c',
   'thread.c',
+  'thread_cell.c',
   'thread_life.c',
   'tracked_blocks.c',
   'tree.c',
+  'waits.c',
   'workspace.c',
 )

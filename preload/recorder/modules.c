@@ -125,6 +125,8 @@ static size_t describe(struct module_record *record, const struct dl_find_object
     }
     if (record->role == MODULE_LIBRARY && !strncmp(name, "linux-vdso.so", strlen("linux-vdso.so")))
         record->role = MODULE_VDSO;
+    if ((uint64_t)describe >= record->start && (uint64_t)describe < record->end)
+        record->role = MODULE_PROFILER;
 
     char *end = record->path;
     long folder_size = *name == '/' ? 0 : kernel_call(SYS_getcwd, (long)end, PATH_MAX);

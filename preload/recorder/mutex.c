@@ -1,94 +1,93 @@
 #include "preload/recorder/mutex.h"
 
 #include "preload/recorder/emit.h"
-#include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/stacks.h"
 
-enum { BUCKET_BITS = 10, QUIET_LOCKS_BEFORE_TRUST = 4096 };
+enum { QUIET_LOCKS_BEFORE_TRUST = 4096 };
 
 /* glibc's mutex kinds. */
 enum { KIND_TYPE_BITS = 3, KIND_RECURSIVE = 1, KIND_ROBUST = 16, KIND_PRIORITY_CEILING = 64 };
 
-/* Sampled waiters, by a hash of the mutex. A collision only costs a needless record. The top bit
- * says that one gave up: the holder still owes for its wait. */
+/* In a count of waiters: the holder still owes for that one's wait. */
 #define SOMEONE_GAVE_UP (UINT32_C(1) << 31)
-static _Atomic uint32_t waiters[1 << BUCKET_BITS];
+
+_Atomic uint32_t mutex_waiters[1 << MUTEX_BUCKET_BITS];
 
 THREAD_LOCAL int mutex_distrust = -1;
 static THREAD_LOCAL unsigned quiet_locks;
 
-static _Atomic uint32_t *waiters_of(const pthread_mutex_t *mutex) {
-    return &waiters[(uintptr_t)mutex * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+bool mutex_waits_are_wanted(void) {
+    return atomic_load_explicit(&controls->mutex_fraction, memory_order_relaxed) ||
+           atomic_load_explicit(&controls->block_rate_ns, memory_order_relaxed);
 }
 
 bool mutex_wants_trylock(const pthread_mutex_t *mutex) {
     if (++quiet_locks >= QUIET_LOCKS_BEFORE_TRUST)
         mutex_distrust = 0;
-    if (!atomic_load_explicit(&controls->mutex_fraction, memory_order_relaxed))
-        return false;
     /* For these a trylock is not the same as a lock that does not wait: glibc's leaves a robust
      * mutex locked when it says ENOTRECOVERABLE. */
-    return !(mutex->__data.__kind & (KIND_ROBUST | KIND_PRIORITY_CEILING));
+    return mutex_waits_are_wanted() &&
+           !(mutex->__data.__kind & (KIND_ROBUST | KIND_PRIORITY_CEILING));
 }
 
-static bool is_held_by_another(const pthread_mutex_t *mutex) {
-    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) &&
-           (uint32_t)__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) != thread_id();
-}
-
-struct mutex_wait mutex_begin_wait(const pthread_mutex_t *mutex) {
-    uint32_t fraction = atomic_load_explicit(&controls->mutex_fraction, memory_order_relaxed);
-    if (!fraction || !membership_slot() || !is_held_by_another(mutex))
-        return (struct mutex_wait){0};
+bool mutex_must_wait(const pthread_mutex_t *mutex) {
+    if (!__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) || !membership_slot() ||
+        (uint32_t)__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED) == thread_id())
+        return false;
     quiet_locks = 0;
     mutex_distrust = -1;
-    if (fraction > 1 && thread_random() % fraction)
-        return (struct mutex_wait){0};
-
-    struct wait_record record = {thread_event((uint64_t)mutex, 0), .weight = fraction};
-    record.began_ns = record.event.time_ns;
-    bool is_reported = emit(RECORD_WAIT_BEGIN, &record, sizeof record, 0);
-    if (is_reported)
-        atomic_fetch_add(waiters_of(mutex), 1);
-    return (struct mutex_wait){record.began_ns, fraction, is_reported};
+    return true;
 }
 
-void mutex_end_wait(const pthread_mutex_t *mutex, struct mutex_wait wait, bool acquired) {
+bool mutex_stays_held(const pthread_mutex_t *mutex) {
+    return (mutex->__data.__kind & KIND_TYPE_BITS) == KIND_RECURSIVE && mutex->__data.__count > 1;
+}
+
+struct mutex_wait mutex_begin_wait(const void *lock, uint64_t began_ns) {
+    uint32_t fraction = atomic_load_explicit(&controls->mutex_fraction, memory_order_relaxed);
+    if (!fraction || !membership_slot() || (fraction > 1 && thread_random() % fraction))
+        return (struct mutex_wait){0};
+    struct wait_record record = {{began_ns, (uint64_t)lock, thread_id(), 0}, began_ns, fraction};
+    bool is_reported = emit(RECORD_WAIT_BEGIN, &record, sizeof record, 0);
+    if (is_reported)
+        atomic_fetch_add(mutex_waiters_of(lock), 1);
+    return (struct mutex_wait){fraction, is_reported};
+}
+
+void mutex_end_wait(const void *lock, struct mutex_wait wait, uint64_t began_ns, bool acquired) {
     if (!wait.weight)
         return;
-    struct wait_record record = {thread_event((uint64_t)mutex, acquired ? 0 : EVENT_GAVE_UP),
-                                 wait.began_ns, wait.weight};
+    struct wait_record record = {thread_event((uint64_t)lock, acquired ? 0 : EVENT_GAVE_UP),
+                                 began_ns, wait.weight};
     if (wait.is_reported) {
         if (!acquired)
-            atomic_fetch_or(waiters_of(mutex), SOMEONE_GAVE_UP);
-        atomic_fetch_sub(waiters_of(mutex), 1);
+            atomic_fetch_or(mutex_waiters_of(lock), SOMEONE_GAVE_UP);
+        atomic_fetch_sub(mutex_waiters_of(lock), 1);
         if (emit(RECORD_WAIT_END, &record, sizeof record, 0))
             return;
         emit_loss(LOSS_MUTEX_RECORDS, 1);
     }
     emit_loss(LOSS_MUTEX_WAITS, wait.weight);
-    emit_loss(LOSS_MUTEX_NS, wait.weight * (record.event.time_ns - wait.began_ns));
+    emit_loss(LOSS_MUTEX_NS, wait.weight * (record.event.time_ns - began_ns));
 }
 
-bool mutex_let_go(const pthread_mutex_t *mutex) {
-    uint32_t count = atomic_load(waiters_of(mutex));
-    bool stays_held =
-        (mutex->__data.__kind & KIND_TYPE_BITS) == KIND_RECURSIVE && mutex->__data.__count > 1;
-    if (!count || stays_held || !membership_slot())
+bool mutex_let_go(const void *lock) {
+    uint32_t count = atomic_load(mutex_waiters_of(lock));
+    if (!count || this_thread.in_libunwind || !membership_slot())
         return false;
     if (count & SOMEONE_GAVE_UP)
-        atomic_fetch_and(waiters_of(mutex), ~SOMEONE_GAVE_UP);
-    struct event event = thread_event((uint64_t)mutex, 0);
+        atomic_fetch_and(mutex_waiters_of(lock), ~SOMEONE_GAVE_UP);
+    struct event event = thread_event((uint64_t)lock, 0);
     return emit(RECORD_LET_GO, &event, sizeof event, 0);
 }
 
-void mutex_report_holder(const pthread_mutex_t *mutex) {
-    stacks_emit(&(struct sample){RECORD_HOLDER, .address = (uint64_t)mutex});
+void mutex_report_holder(const void *lock) {
+    stacks_emit(&(struct sample){RECORD_HOLDER, .address = (uint64_t)lock});
 }
 
 void mutex_forget_parent(void) {
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        if (atomic_load_explicit(&waiters[i], memory_order_relaxed))
-            waiters[i] = 0;
+    for (size_t i = 0; i < COUNT_OF(mutex_waiters); i++)
+        if (atomic_load_explicit(&mutex_waiters[i], memory_order_relaxed))
+            mutex_waiters[i] = 0;
 }

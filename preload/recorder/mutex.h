@@ -1,10 +1,11 @@
-/* Reports waits for mutexes, and who lets go of a mutex that others wait for. The collector puts
- * the two together. For the mutex hooks; never allocates or waits, and leaves errno alone. */
+/* Reports waits for mutexes and rwlocks, and who lets go of one that others wait for. The collector
+ * puts the two together. For the locks' hooks; never allocates or waits, and leaves errno alone. */
 #pragma once
 
 #include "preload/recorder/host_code.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,23 +24,39 @@ static inline bool mutex_may_have_waiters(const pthread_mutex_t *mutex) {
     return (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) > 1;
 }
 
-/* Whether the hook should begin with a trylock, to learn whether it is about to wait. If not,
- * mutex_begin_wait goes by the lock word. */
+/* Whether any profile wants to know of waits for locks. */
+bool mutex_waits_are_wanted(void);
+
+/* Whether the hook should begin with a trylock, to learn whether it is about to wait. */
 bool mutex_wants_trylock(const pthread_mutex_t *mutex);
 
+/* After that has failed, or in its place: goes by the lock word. */
+bool mutex_must_wait(const pthread_mutex_t *mutex);
+
+/* Whether an unlock would leave it locked. */
+bool mutex_stays_held(const pthread_mutex_t *mutex);
+
 struct mutex_wait {
-    uint64_t began_ns;
     uint32_t weight; /* 0 if this wait is not sampled. */
     bool is_reported;
 };
 
-/* Around the real lock. */
-struct mutex_wait mutex_begin_wait(const pthread_mutex_t *mutex);
-void mutex_end_wait(const pthread_mutex_t *mutex, struct mutex_wait wait, bool acquired);
+/* For waits.h. */
+struct mutex_wait mutex_begin_wait(const void *lock, uint64_t began_ns);
+void mutex_end_wait(const void *lock, struct mutex_wait wait, uint64_t began_ns, bool acquired);
 
-/* While the mutex is still held. If it returns true, call mutex_report_holder, best after the
- * unlock, so that the stack walk does not add to the waiting. That does not touch the mutex. */
-bool mutex_let_go(const pthread_mutex_t *mutex);
-void mutex_report_holder(const pthread_mutex_t *mutex);
+/* Sampled waiters, by a hash of the lock. A collision only costs a needless record. */
+enum { MUTEX_BUCKET_BITS = 10 };
+extern INTERNAL _Atomic uint32_t mutex_waiters[1 << MUTEX_BUCKET_BITS];
+
+static inline _Atomic uint32_t *mutex_waiters_of(const void *lock) {
+    return &mutex_waiters[(uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15) >>
+                          (64 - MUTEX_BUCKET_BITS)];
+}
+
+/* While the lock is still held. If it returns true, call mutex_report_holder, best after the
+ * unlock, so that the stack walk does not add to the waiting. That does not touch the lock. */
+bool mutex_let_go(const void *lock);
+void mutex_report_holder(const void *lock);
 
 void mutex_forget_parent(void);

@@ -9,6 +9,7 @@
 #include "preload/recorder/modules.h"
 #include "preload/recorder/mutex.h"
 #include "preload/recorder/stacks.h"
+#include "preload/recorder/thread_cell.h"
 #include "preload/recorder/thread_life.h"
 #include "preload/recorder/tree.h"
 
@@ -63,6 +64,7 @@ void process_start(char **arguments, char **environment, bool is_second_copy) {
         modules_report_all();
         membership_ring_doorbell(); /* A short-lived program's file may soon be gone. */
         thread_life_start();
+        tree_let_collector_look();
         if (role == TREE_FIRST_HOST)
             cpu_sampler_ask_for_perf();
     }
@@ -102,6 +104,7 @@ void process_in_forked_child(void) {
         return;
     role = TREE_DESCENDANT;
     thread_forget_parent();
+    thread_cell_forget_parent();
     emit_forget_parent();
     stacks_forget_parent();
     modules_forget_parent();
@@ -113,6 +116,7 @@ void process_in_forked_child(void) {
         role = TREE_OUTSIDER;
     } else if (is_profiled) {
         thread_life_resume_in_child();
+        tree_let_collector_look();
     }
 }
 

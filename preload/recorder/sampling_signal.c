@@ -235,6 +235,8 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */
     bool must_wait = !is_sample && !is_for_go && number == self.number && hides_block(*real_mask) &&
                      !(*real_mask & signal_bit(number));
+    if (UNLIKELY(is_sample && atomic_load_explicit(&controls->wants_stacks, memory_order_relaxed)))
+        stacks_emit(&(struct sample){RECORD_STACK_NOW, .context = context});
     if (is_sample)
         after_sample(number, info, real_mask);
     if (must_wait) {

@@ -84,7 +84,7 @@ bool stacks_emit(const struct sample *sample) {
         thread_event(sample->address, sample->flags | (walk->reached_root ? 0 : EVENT_TRUNCATED));
     memcpy(record->thread_name, thread_name(), THREAD_NAME_SIZE);
     record->amount = sample->amount;
-    record->heap_rate = sample->heap_rate;
+    record->rate = sample->rate;
     bool emitted = emit(sample->type, record, sizeof *record + walk->frame_count * sizeof(uint64_t),
                         sample->patience_ns);
     workspace_return(workspace);

@@ -9,7 +9,7 @@
 
 struct sample {
     enum record_type type;
-    uint64_t address, amount, heap_rate;
+    uint64_t address, amount, rate;
     uint32_t flags;
     uint64_t patience_ns;      /* As for emit. */
     const ucontext_t *context; /* From a handler that blocks all signals; NULL for a hook. */

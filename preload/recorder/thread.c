@@ -1,6 +1,7 @@
 #include "preload/recorder/thread.h"
 
 #include "preload/recorder/kernel.h"
+#include "preload/recorder/membership.h"
 
 #include <sys/prctl.h>
 
@@ -33,6 +34,9 @@ const char *thread_name(void) {
 
 void thread_names_changed(void) {
     names_version++;
+    struct slot *slot = membership_slot();
+    if (slot)
+        slot->renames++;
 }
 
 /* SplitMix64 */

@@ -2,10 +2,12 @@
 
 #include "preload/channel/layout.h"
 #include "preload/recorder/cpu_sampler.h"
+#include "preload/recorder/emit.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/sampling_signal.h"
-#include "preload/recorder/thread.h"
+#include "preload/recorder/stacks.h"
+#include "preload/recorder/thread_cell.h"
 
 #include <sys/resource.h>
 
@@ -28,11 +30,13 @@ static bool is_started;
 static void end_thread(void *unused) {
     (void)unused;
     cpu_sampler_end_thread();
+    thread_cell_return();
 }
 
 static void begin_thread(struct signal_inheritance signal, bool is_main) {
     pthread_setspecific(ending_key, &ending_key);
     thread_name(); /* Now, before a seccomp filter can forbid asking. */
+    thread_cell_take();
     sampling_signal_begin_thread(signal);
     cpu_sampler_begin_thread(is_main);
 }
@@ -91,6 +95,12 @@ struct thread_launch *thread_launch_prepare(void *(*routine)(void *), void *argu
 
 void thread_launch_cancel(struct thread_launch *launch) {
     atomic_store_explicit(&launch_taken[launch - launches], false, memory_order_release);
+}
+
+void thread_life_report_creator(void) {
+    if (atomic_load_explicit(&controls->counts_threads, memory_order_relaxed) &&
+        !stacks_emit(&(struct sample){.type = RECORD_THREAD_CREATED}))
+        emit_loss(LOSS_THREADS_CREATED, 1);
 }
 
 static SLOW_PATH struct thread_launch take_launch(struct thread_launch *shared) {

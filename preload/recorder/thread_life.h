@@ -1,5 +1,5 @@
-/* Gives each thread its timer when it starts, and takes it back however the thread ends.
- * Called at start-up, in a forked child, and from the hooks that create threads. */
+/* Gives each thread its timer and its cell when it starts, and takes them back however the thread
+ * ends. Called at start-up, in a forked child, and from the hooks that create threads. */
 #pragma once
 
 #include <pthread.h>
@@ -20,3 +20,6 @@ void *thread_launch_run(void *launch);
 
 /* If the thread could not be created. */
 void thread_launch_cancel(struct thread_launch *launch);
+
+/* The calling thread has created another. */
+void thread_life_report_creator(void);

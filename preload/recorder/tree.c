@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -18,8 +19,9 @@
 #define START_PATIENCE_NS (3 * SECOND_NS)
 
 static char own_entry[sizeof TREE_PREFIX + TREE_ADDRESS_TEXT_SIZE]; /* Set if it began the tree. */
-static char *address_text;   /* The text that executed images will inherit. */
-static bool sees_first_host; /* Not in another PID namespace, where its pid means nothing. */
+static char *address_text;     /* The text that executed images will inherit. */
+static bool sees_first_host;   /* Not in another PID namespace, where its pid means nothing. */
+static uint32_t collector_pid; /* 0 where it would mean nothing. */
 
 static bool is_tree_entry(const char *entry) {
     return !strncmp(entry, TREE_PREFIX, strlen(TREE_PREFIX));
@@ -69,8 +71,8 @@ static bool begin_tree(struct tree_address *address, char **environment) {
     if (getrandom(random, sizeof random, GRND_INSECURE) != sizeof random &&
         getrandom(random, sizeof random, GRND_NONBLOCK) != sizeof random)
         return false;
-    *address = (struct tree_address){random[0], random[1], hash_settings(environment), getpid(),
-                                     geteuid()};
+    *address = (struct tree_address){random[0], random[1], hash_settings(environment),
+                                     getpid(),  geteuid(), 0};
     address_text = stpcpy(own_entry, TREE_PREFIX);
     tree_address_format(address, address_text);
 
@@ -113,9 +115,13 @@ static bool send_channel(int connection, int channel, const struct join_message 
 static void guess_controls(struct controls *guess, const struct settings *settings) {
     guess->max_depth = settings->max_depth;
     guess->cpu_period_ns = settings->cpu_hz ? 10 * MILLISECOND_NS : 0;
-    guess->heap_rate = kinds_need(settings->profiles, SOURCE_HEAP) ? settings->heap_rate : 0;
+    bool wants_heap = kinds_need(settings->profiles, SOURCE_HEAP) || settings->heap_growth;
+    guess->heap_rate = wants_heap ? settings->heap_rate : 0;
     guess->mutex_fraction =
         kinds_need(settings->profiles, SOURCE_MUTEX) ? settings->mutex_fraction : 0;
+    guess->block_rate_ns =
+        kinds_need(settings->profiles, SOURCE_BLOCK) ? settings->block_rate_ns : 0;
+    guess->counts_threads = kinds_need(settings->profiles, SOURCE_THREADCREATE);
     guess->heap_floor = HEAP_FLOOR_STEP;
 }
 
@@ -177,8 +183,10 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
         bool is_first = (pid_t)address.first_pid == getpid();
         if (!is_first && !settings->children)
             return TREE_OUTSIDER;
-        if (hand_in_channel(&address, settings, program, arguments))
+        if (hand_in_channel(&address, settings, program, arguments)) {
+            collector_pid = sees_first_host ? address.collector_pid : 0;
             return is_first && sees_first_host ? TREE_FIRST_HOST : TREE_DESCENDANT;
+        }
         if (errno != ECONNREFUSED && errno != EPIPE && errno != ECONNRESET)
             return stay_outside(program, "it cannot join the collector", errno);
     }
@@ -188,7 +196,14 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
     if (!begin_tree(&address, environment) ||
         !hand_in_channel(&address, settings, program, arguments) || !wait_for_collector())
         return stay_outside(program, "the collector cannot be started", errno);
+    collector_pid = address.collector_pid = membership_header()->collector_pid;
+    tree_address_format(&address, address_text);
     return TREE_FIRST_HOST;
+}
+
+void tree_let_collector_look(void) {
+    if (collector_pid && !membership_slot()->ids_are_foreign)
+        kernel_call(SYS_prctl, PR_SET_PTRACER, collector_pid);
 }
 
 char **tree_pass_on(int argument_count, char **arguments) {

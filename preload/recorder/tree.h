@@ -19,3 +19,7 @@ char **tree_pass_on(int argument_count, char **arguments);
 
 /* May be called anywhere. */
 void tree_close_to_executed_images(void);
+
+/* Where Yama lets only ancestors read a process's memory, allows the collector too: that is how it
+ * gets the stacks of blocked threads. At start-up, and in a forked child. */
+void tree_let_collector_look(void);

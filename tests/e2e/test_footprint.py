@@ -19,7 +19,22 @@ EXPORTS = {
 
     pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
     pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2 pthread_cond_clockwait
-    pthread_create thrd_create pthread_setname_np
+    pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
+    pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
+    pthread_rwlock_unlock sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
+    mtx_lock mtx_timedlock mtx_unlock cnd_wait cnd_timedwait
+    pthread_create pthread_join pthread_timedjoin_np pthread_clockjoin_np pthread_setname_np
+    thrd_create thrd_join
+
+    read readv pread pread64 preadv preadv64 preadv2 preadv64v2 __read_chk __pread_chk __pread64_chk
+    eventfd_read write writev pwrite pwrite64 pwritev pwritev64 pwritev2 pwritev64v2
+    sendfile sendfile64 splice tee copy_file_range open open64 openat openat64 __open_2 __open64_2
+    fsync fdatasync sync_file_range msync sync syncfs flock lockf lockf64 fcntl fcntl64 ioctl
+    tcdrain accept accept4 connect recv recvfrom recvmsg recvmmsg __recv_chk __recvfrom_chk
+    send sendto sendmsg sendmmsg poll ppoll __poll_chk __ppoll_chk select pselect
+    epoll_wait epoll_pwait epoll_pwait2 sleep usleep nanosleep clock_nanosleep thrd_sleep pause
+    sigsuspend wait waitpid waitid wait3 wait4 msgrcv msgsnd semop semtimedop
+    mq_receive mq_timedreceive mq_send mq_timedsend
 
     sigaction sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd
     signal bsd_signal ssignal sysv_signal __sysv_signal siginterrupt
@@ -35,19 +50,23 @@ IMPORTS_FOR_ANYWHERE = set("""
     __errno_location __libc_current_sigrtmax __libc_current_sigrtmin __sigaction _dl_find_object
     abort clock_gettime getauxval malloc_usable_size sigaddset sigismember sysconf
     pthread_attr_destroy pthread_attr_getstacksize pthread_attr_init pthread_mutex_trylock
+    pthread_rwlock_tryrdlock pthread_rwlock_trywrlock sem_trywait
     pthread_self pthread_setspecific
     memcmp memcpy mempcpy memset stpcpy strchr strcmp strcspn strlen strncmp strnlen strrchr strsep
     strspn
 """.split())
+
+# These do a part of what the host has just asked for.
+IMPORTS_FOR_ONE_HOOK = {"pthread_testcancel", "pthread_tryjoin_np"}
 
 # These are for start-up, and for a C++ plug-in's failed new.
 IMPORTS_FOR_START_UP = set("""
     __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ __libc_stack_end
     __register_atfork environ gnu_get_libc_version on_exit pthread_key_create
     dl_iterate_phdr dladdr dlerror dlopen dlsym dlvsym
-    bind clock_getres close closefrom connect fcntl64 flock ftruncate64 geteuid getpid getrandom
-    getrlimit64 getsockopt listen madvise memfd_create mmap64 readlink sendmsg setrlimit64 socket
-    shmat shmctl shmget write
+    bind clock_getres close closefrom ftruncate64 geteuid getpid getrandom
+    getrlimit64 getsockopt listen madvise memfd_create mmap64 readlink setrlimit64 socket
+    shmat shmctl shmget
     fnmatch snprintf strcasecmp strerrordesc_np strncasecmp strtoull vsnprintf
 """.split())
 
@@ -72,7 +91,8 @@ def test_exports_exactly_its_hooks(installation):
 def test_imports_only_what_is_safe_in_a_host(installation):
     imports = {name.split("@")[0] for name in symbols(installation.library, "--undefined-only")}
     assert "_dl_find_object" in imports
-    assert imports - IMPORTS_FOR_ANYWHERE - IMPORTS_FOR_START_UP - IMPORTS_OF_COMPILERS == set()
+    assert imports <= (IMPORTS_FOR_ANYWHERE | IMPORTS_FOR_ONE_HOOK | IMPORTS_FOR_START_UP
+                       | IMPORTS_OF_COMPILERS)
 
 
 def test_needs_only_glibc_2_35(installation):

@@ -12,7 +12,11 @@ from harness.sandbox import TIMEOUT_S
 
 SOURCES = Path(__file__).resolve().parents[1] / "hosts"
 HOSTS = sorted(path.stem for path in SOURCES.glob("*.c*") if "int main(" in path.read_text())
-RATES = {"defaults": {}, "highest": {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096}}
+RATES = {
+    "defaults": {},
+    "highest": {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096},
+    "everything": {"profiles": "all"},
+}
 
 # The function that a program spends most of its time in, where that is not `churn`.
 WORK = {

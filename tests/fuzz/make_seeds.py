@@ -5,8 +5,8 @@ from pathlib import Path
 
 # As in enum record_type, and enum step in records.c.
 (CPU, ALLOCATION, FREE, UNFREE, WAIT_BEGIN, WAIT_END, LET_GO, HOLDER, MODULE, UNLOAD, FORK,
- PERF_WANTED, _, _, DRAIN, NEXT_HOST, STRAY_WORD, STRAY_HEAD, STRAY_TAIL, LOSS,
- OPEN_WINDOW) = range(1, 22)
+ PERF_WANTED, BLOCK, THREAD_CREATED, THREAD_START, THREAD_END, STACK_NOW) = range(1, 18)
+DRAIN, NEXT_HOST, STRAY_WORD, STRAY_HEAD, STRAY_TAIL, LOSS, OPEN_WINDOW = range(64, 71)
 ONE_AND_ONE, MOVING = 0xa1, 0xa4  # Words of two halves.
 
 
@@ -42,6 +42,8 @@ SEEDS = {
          step(FORK, 0, 0, 1, 1), step(DRAIN), step(NEXT_HOST), step(FREE, 0, 8, 1)],
         [step(WAIT_BEGIN, 1, 8, 2, 1, 1), step(LET_GO, 5, 8, 1), step(DRAIN), step(OPEN_WINDOW, 6),
          sample(HOLDER, 8, 20), step(WAIT_END, 9, 8, 2, 1, 1)],
+        [step(THREAD_START, 0, 1, 1, ord("t"), 0, 0), sample(BLOCK, 8, 20), sample(STACK_NOW, 0, 20),
+         sample(THREAD_CREATED, 0, 20), sample(CPU, 0, 20), step(THREAD_END, 9, 1, 1, 0, 0, 5)],
         [sample(CPU, 0, 20), step(STRAY_WORD, 0, 3), step(STRAY_HEAD, 4), step(STRAY_TAIL, 9),
          step(LOSS, 1, 99), step(DRAIN), sample(CPU, 0)],
     ]],

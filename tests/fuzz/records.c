@@ -11,7 +11,7 @@
 #include "tests/unit/collector/fake_host.h"
 
 enum step {
-    STEP_DRAIN = RECORD_TYPE_END + 1,
+    STEP_DRAIN = 64,
     STEP_NEXT_HOST,
     STEP_STRAY_WORD,
     STEP_STRAY_HEAD,
@@ -107,9 +107,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         REQUIRE(intake_drain(host, true));
         struct tally *tally = host->totals->next ? host->totals->next : host->totals;
         contention_report_open(&host->contention, 1000, tally_add_waiting, tally);
-        check_profile(host, tally, KIND_CPU);
-        check_profile(host, tally, KIND_HEAP);
-        check_profile(host, tally, KIND_MUTEX);
+        for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+            check_profile(host, tally, kind);
     }
     fake_hosts_destroy();
     return 0;

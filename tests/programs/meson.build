@@ -12,6 +12,9 @@ programs = [
   'obey.c',
   'odd_frames.c',
   'short_threads.c',
+  'stand_still.c',
+  'waits.c',
+  'wall_mix.c',
 ]
 
 foreach source : programs
@@ -25,5 +28,14 @@ foreach source : programs
     override_options: as_users_build,
   )
 endforeach
+
+executable(
+  'wall_mix_with_frame_pointers',
+  'wall_mix.c',
+  include_directories: root,
+  c_args: '-fno-omit-frame-pointer',
+  dependencies: threads,
+  override_options: as_users_build,
+)
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)

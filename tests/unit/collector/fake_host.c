@@ -1,6 +1,7 @@
 #include "tests/unit/collector/fake_host.h"
 
 #include "preload/collector/run.h"
+#include "preload/collector/sampling_plan.h"
 #include "preload/collector/windows.h"
 
 #include <libiberty/libiberty.h>
@@ -50,6 +51,7 @@ static struct channel *the_channel(void) {
 struct host *fake_host_create(void) {
     static struct window window;
     settings_load(&run.settings, (char *[]){NULL}, NULL);
+    sampling_plan_start_counting(kinds_counting(~0u));
     run.tick_ns = 4 * MILLISECOND_NS;
     struct image *image = image_create(&(struct join_message){.program = "fake"});
     struct host *host = host_create(the_channel(), 0, image);

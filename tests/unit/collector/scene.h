@@ -40,7 +40,7 @@ static inline void give_sample(enum record_type type, struct event event, uint64
     union {
         struct sample_record sample;
         uint64_t words[sizeof(struct sample_record) / 8 + 1];
-    } record = {.sample = {event, .amount = amount, .heap_rate = 1}};
+    } record = {.sample = {event, .amount = amount, .rate = 1}};
     record.words[ARRAY_SIZE(record.words) - 1] = code;
     give(type, &record, sizeof record);
 }

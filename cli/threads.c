@@ -1,0 +1,174 @@
+#include "cli/threads.h"
+
+#include "cli/complain.h"
+#include "preload/control/text.h"
+#include "proto/pprof_reader.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct thread {
+    const struct profile_sample *sample;
+    int64_t pid, tid, holder_tid;
+    const char *name, *state, *wait, *lock;
+    struct thread *holder;
+    const struct thread *reached_from; /* By the search for cycles. */
+};
+
+static struct profile_label label_of(const struct profile *profile,
+                                     const struct profile_sample *sample, const char *key) {
+    for (size_t i = 0; i < sample->label_count; i++)
+        if (!strcmp(profile->strings[sample->labels[i].key], key))
+            return sample->labels[i];
+    return (struct profile_label){0};
+}
+
+static struct thread read_thread(const struct profile *profile,
+                                 const struct profile_sample *sample) {
+    return (struct thread){
+        .sample = sample,
+        .pid = label_of(profile, sample, "pid").number,
+        .tid = label_of(profile, sample, "tid").number,
+        .holder_tid = label_of(profile, sample, "holder").number,
+        .name = profile->strings[label_of(profile, sample, "thread").text],
+        .state = profile->strings[label_of(profile, sample, "state").text],
+        .wait = profile->strings[label_of(profile, sample, "wait").text],
+        .lock = profile->strings[label_of(profile, sample, "lock").text],
+    };
+}
+
+static int by_tid(const void *a, const void *b) {
+    int64_t first = ((const struct thread *)a)->tid, second = ((const struct thread *)b)->tid;
+    return (first > second) - (first < second);
+}
+
+static int by_process(const void *a, const void *b) {
+    int64_t first = ((const struct thread *)a)->pid, second = ((const struct thread *)b)->pid;
+    return first == second ? by_tid(a, b) : (first > second) - (first < second);
+}
+
+/* A mutex that processes share may be held in another. */
+static void link_holders(struct thread *threads, size_t count) {
+    for (struct thread *waiter = threads; waiter < threads + count; waiter++)
+        for (size_t i = 0; waiter->holder_tid && i < count && !waiter->holder; i++)
+            if (threads[i].tid == waiter->holder_tid)
+                waiter->holder = &threads[i];
+}
+
+static void print_name(FILE *out, int64_t tid, const struct thread *thread) {
+    fprintf(out, "thread %" PRId64, tid);
+    if (thread && *thread->name) {
+        fputs(" (", out);
+        text_print(out, thread->name);
+        fputc(')', out);
+    }
+}
+
+static void print_wait(FILE *out, const struct thread *thread) {
+    bool is_join = !strcmp(thread->wait, "join");
+    fputs("waits for ", out);
+    if (is_join) {
+        fputs(thread->holder_tid ? "the end of " : "the end of a thread", out);
+    } else {
+        text_print(out, thread->wait);
+        fputc(' ', out);
+        text_print(out, thread->lock);
+        fputs(thread->holder_tid ? ", held by " : "", out);
+    }
+    if (thread->holder_tid)
+        print_name(out, thread->holder_tid, thread->holder);
+}
+
+static void print_location(FILE *out, const struct profile *profile,
+                           const struct profile_location *location) {
+    if (!location->line_count)
+        fprintf(out, "    0x%" PRIx64 "\n", location->address);
+    for (size_t i = 0; i < location->line_count; i++) {
+        const struct profile_line *line = &location->lines[i];
+        const struct profile_function *function = &profile->functions[line->function_id - 1];
+        fputs("    ", out);
+        text_print(out, profile->strings[function->name]);
+        if (function->filename && line->line) {
+            fputs("  ", out);
+            text_print(out, lbasename(profile->strings[function->filename]));
+            fprintf(out, ":%" PRId64, line->line);
+        }
+        fputc('\n', out);
+    }
+}
+
+static void print_thread(FILE *out, const struct profile *profile, const struct thread *thread) {
+    print_name(out, thread->tid, thread);
+    fputs(*thread->state ? ": " : "", out);
+    text_print(out, thread->state);
+    if (*thread->wait) {
+        fputs("; ", out);
+        print_wait(out, thread);
+    }
+    fputc('\n', out);
+    for (size_t i = 0; i < thread->sample->location_count; i++)
+        print_location(out, profile, &profile->locations[thread->sample->location_ids[i] - 1]);
+    fputc('\n', out);
+}
+
+/* A thread waits for one other at most, so a path from `first` ends, joins an older path, or comes
+ * back to itself. */
+static void print_deadlock_from(FILE *out, struct thread *first) {
+    struct thread *thread = first;
+    for (; thread && !thread->reached_from; thread = thread->holder)
+        thread->reached_from = first;
+    if (!thread || thread->reached_from != first)
+        return;
+    fputs("deadlock:\n", out);
+    const struct thread *member = thread;
+    do {
+        fputs("    ", out);
+        print_name(out, member->tid, member);
+        fputc(' ', out);
+        print_wait(out, member);
+        fputc('\n', out);
+    } while ((member = member->holder) != thread);
+    fputc('\n', out);
+}
+
+static void print_notes(FILE *out, const struct profile *profile) {
+    for (size_t i = 0; i < profile->comment_count; i++) {
+        const char *comment = profile->strings[profile->comments[i]];
+        if (strncmp(comment, "note: ", strlen("note: ")) != 0)
+            continue;
+        text_print(out, comment);
+        fputc('\n', out);
+    }
+}
+
+bool threads_print(const uint8_t *bytes, size_t size, FILE *out) {
+    char *error;
+    struct profile *profile = pprof_decode(bytes, size, &error);
+    if (!profile) {
+        complain("the thread dump: %s", error);
+        free(error);
+        return false;
+    }
+    size_t count = profile->sample_count;
+    struct thread *threads = XNEWVEC(struct thread, count + 1);
+    for (size_t i = 0; i < count; i++)
+        threads[i] = read_thread(profile, &profile->samples[i]);
+    qsort(threads, count, sizeof *threads, by_process);
+    link_holders(threads, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && threads[end].pid == threads[first].pid)
+            end++;
+        fprintf(out, "process %" PRId64 ", %zu thread%s\n\n", threads[first].pid, end - first,
+                end - first == 1 ? "" : "s");
+        for (size_t i = first; i < end; i++)
+            print_thread(out, profile, &threads[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        print_deadlock_from(out, &threads[i]);
+    print_notes(out, profile);
+    free(threads);
+    profile_destroy(profile);
+    return true;
+}

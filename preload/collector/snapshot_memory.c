@@ -1,0 +1,60 @@
+#include "preload/collector/snapshot_kinds.h"
+
+#include "preload/collector/run.h"
+#include "proto/format.h"
+
+#include <libiberty/libiberty.h>
+
+enum { FEW_HEAP_SAMPLES = 10 };
+
+static void add_live_heap(struct snapshot *snapshot, const struct host *host, enum column column) {
+    snapshot->period = run.settings.heap_rate;
+    live_heap_add_to(&host->heap, &snapshot->sums, column, snapshot->has_ids);
+    /* What a child inherits and drops at exec is no news. */
+    if (table_count(&host->heap.blocks) && !(host->was_forked && host->execd_ns))
+        snapshot->is_empty = false;
+    char rate[QUANTITY_TEXT_SIZE];
+    quantity_format(QUANTITY_BYTES, run.settings.heap_rate, rate);
+    snapshot_comment(snapshot, "heap_rate: %s", rate);
+    uint64_t unseen = host->untracked_blocks + host->totals->lost_records[SOURCE_HEAP];
+    if (unseen || host->losses_seen[LOSS_FREES])
+        snapshot_comment(snapshot,
+                         "note: the inuse columns are not exact: %llu sampled blocks could not be "
+                         "followed and %llu frees were lost",
+                         (unsigned long long)unseen,
+                         (unsigned long long)host->losses_seen[LOSS_FREES]);
+}
+
+void snapshot_finish_heap(struct snapshot *snapshot, const struct host *host,
+                          const struct tally *tally) {
+    add_live_heap(snapshot, host, COLUMN_LIVE_COUNT);
+    char rate[QUANTITY_TEXT_SIZE];
+    quantity_format(QUANTITY_BYTES, run.settings.heap_rate, rate);
+    unsigned long long samples = tally->records[SOURCE_HEAP];
+    if (!run.settings.heap_rate && !samples)
+        snapshot->advice =
+            xstrdup("no heap samples are taken while heap_rate is 0; set it to 512K");
+    else if (run.settings.heap_rate == 1 && !samples)
+        snapshot->advice = xstrdup("no heap samples: nothing was allocated; record for longer");
+    else if (run.settings.heap_rate > 1 && samples < FEW_HEAP_SAMPLES)
+        snapshot->advice =
+            formatted("%s%llu heap sample%s, at one for every %s allocated; lower heap_rate (1 "
+                      "records every allocation)",
+                      samples ? "only " : "", samples, plural(samples), rate);
+}
+
+void snapshot_finish_peak(struct snapshot *snapshot, const struct host *host,
+                          const struct tally *tally) {
+    add_live_heap(snapshot, host, COLUMN_COUNT);
+    double bytes = sums_total(&snapshot->sums, COLUMN_AMOUNT);
+    int64_t after_ns = tally->peak_ns > tally->began_ns ? tally->peak_ns - tally->began_ns : 0;
+    snapshot_comment(snapshot, "peak: %.1f MiB, %.3f s after %s", bytes / (1 << 20),
+                     (double)after_ns / SECOND_NS, tally->window ? "the window opened" : "load");
+    if (!run.settings.heap_rate)
+        snapshot->advice =
+            xstrdup("no heap samples are taken while heap_rate is 0; set it to 512K");
+    else if (run.settings.heap_rate > 1 &&
+             bytes < (double)(FEW_HEAP_SAMPLES * run.settings.heap_rate))
+        snapshot->advice =
+            xstrdup("the peak rests on few samples; lower heap_rate (1 records every allocation)");
+}
