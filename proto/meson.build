@@ -21,6 +21,7 @@ proto = declare_dependency(
     'profile_merge.c',
     'unit.c',
     'utf8.c',
+    'value_format.c',
     'wire_field.c',
     profile_messages,
     include_directories: root,

@@ -8,6 +8,5 @@ report_sources = files(
   'top.c',
   'top_json.c',
   'top_text.c',
-  'value_format.c',
   'view.c',
 )

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cli/report/value_format.h"
 #include "preload/control/text.h"
+#include "proto/value_format.h"
 
 static void print_text_member(FILE *out, const char *key, const char *text) {
     fprintf(out, "  \"%s\": ", key);

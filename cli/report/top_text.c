@@ -7,9 +7,9 @@
 #include <sys/param.h>
 
 #include "cli/report/legend.h"
-#include "cli/report/value_format.h"
 #include "preload/control/text.h"
 #include "proto/unit.h"
+#include "proto/value_format.h"
 
 enum { NARROWEST_VALUE_COLUMN = 8 };
 

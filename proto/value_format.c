@@ -1,4 +1,4 @@
-#include "cli/report/value_format.h"
+#include "proto/value_format.h"
 
 #include <inttypes.h>
 #include <stdio.h>
