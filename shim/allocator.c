@@ -1,5 +1,6 @@
 #include "shim/allocator.h"
 
+#include "preload/recorder/errands.h"
 #include "preload/recorder/thread.h"
 
 #include <errno.h>
@@ -41,10 +42,31 @@ void allocator_resolve(void) {
     allocator_is_resolved = true;
 }
 
+void allocator_identify(void) {
+    this_thread.in_libprof = true;
+    /* The executable, or a library that was preloaded first, may stand in front of the hooks. */
+    const void *in_use = heap_sees_malloc() ? (void *)NEXT(malloc) : dlsym(RTLD_DEFAULT, "malloc");
+    struct address_range module = library_of(in_use);
+    struct host_allocator found = {ALLOCATOR_OTHER, in_use, .library = allocator_library};
+    void *mallctl = dlsym(RTLD_DEFAULT, "mallctl");
+    dlerror();
+    if (range_holds(module, (uint64_t)gnu_get_libc_version())) {
+        found.kind = ALLOCATOR_GLIBC;
+    } else if (range_holds(module, (uint64_t)mallctl)) {
+        found.kind = ALLOCATOR_JEMALLOC;
+        found.mallctl = mallctl;
+    }
+    errands_start(&found);
+    this_thread.in_libprof = false;
+}
+
 uint64_t allocator_choose(size_t size, const void *caller) {
     next_resolve();
     uint64_t rate = heap_choose(size);
-    return range_holds(allocator_library, (uint64_t)caller) ? 0 : rate;
+    if (range_holds(allocator_library, (uint64_t)caller))
+        return 0;
+    errands_run();
+    return rate;
 }
 
 struct resize allocator_begin_resize(void *old, size_t size, const void *caller) {

@@ -1,4 +1,5 @@
-/* What the allocation hooks share. For those hooks; allocator_resolve is for start-up. */
+/* What the allocation hooks share. For those hooks; allocator_resolve and allocator_identify are
+ * for start-up. */
 #pragma once
 
 #include "preload/recorder/heap.h"
@@ -62,13 +63,17 @@ extern INTERNAL atomic_bool allocator_is_resolved;
 /* A failed look-up allocates, so this waits until libc is ready or one of the hooks is called. */
 void allocator_resolve(void);
 
+/* Finds out whose malloc the program uses, for `info` and `gc`. Allocates. */
+void allocator_identify(void);
+
 static inline const struct optional *optional(enum optional_function which) {
     if (UNLIKELY(!atomic_load_explicit(&allocator_is_resolved, memory_order_acquire)))
         allocator_resolve();
     return &optionals[which];
 }
 
-/* heap_choose, but 0 when the allocator calls itself: the outer call has counted those bytes. */
+/* heap_choose, but 0 when the allocator calls itself: the outer call has counted those bytes.
+ * Every slow path comes here before the real call, which makes it the safe point for errands. */
 uint64_t allocator_choose(size_t size, const void *caller);
 
 /* The two halves of every kind of realloc, around the real one. */

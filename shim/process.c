@@ -24,6 +24,7 @@ HOOK int __libc_start_main(int (*main)(int, char **, char **), int argument_coun
     int saved_errno = errno;
     allocator_resolve();
     arguments = process_finish_start(argument_count, arguments);
+    allocator_identify();
     errno = saved_errno;
     return NEXT(__libc_start_main)(main, argument_count, arguments, init, fini, loader_fini,
                                    stack_end);

@@ -7,6 +7,7 @@
  * a parent claims a free one for each child. Neither side may trust what it reads here. */
 #pragma once
 
+#include "preload/channel/mailbox.h"
 #include "preload/channel/records.h"
 #include "preload/channel/ring.h"
 
@@ -39,6 +40,8 @@ struct channel_header {
     _Alignas(CACHE_LINE) _Atomic uint32_t doorbell;
     _Atomic uint32_t collector_pid; /* Set once the collector has taken the channel. */
     _Atomic uint32_t progress;      /* Moves while files are being written. */
+
+    struct allocator_identity allocator;
 
     _Atomic uint32_t last_claim;
     _Atomic uint32_t forks_refused; /* Children that run unprofiled for want of a slot. */
@@ -100,6 +103,8 @@ struct slot {
     /* Futex words. */
     _Alignas(CACHE_LINE) _Atomic uint32_t wants_room; /* Cleared by the collector as it wakes. */
     _Atomic uint32_t files_written;
+
+    _Alignas(CACHE_LINE) struct mailbox mailbox;
 
     struct ring ring;
     struct thread_cell cells[MOST_THREAD_CELLS];

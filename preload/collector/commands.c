@@ -1,6 +1,7 @@
 #include "preload/collector/commands.h"
 
 #include "preload/collector/admission.h"
+#include "preload/collector/inquiries.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
@@ -189,6 +190,14 @@ static bool status(const struct command *command, struct caller *caller, struct 
     return false;
 }
 
+static bool inquire(const struct command *command, struct caller *caller, struct reply *reply) {
+    if (has_host(command->pid))
+        inquiries_begin(command, caller);
+    else
+        reply_fail(reply, "that process is not being profiled");
+    return !reply->failed;
+}
+
 static bool help(const struct command *command, struct caller *caller, struct reply *reply) {
     (void)command, (void)caller;
     for (const struct verb_info *verb = verb_table; verb < verb_table + VERB_COUNT; verb++)
@@ -199,8 +208,9 @@ static bool help(const struct command *command, struct caller *caller, struct re
 
 void commands_run(struct caller *caller, const char *line, const char *refusal) {
     static command_function *const functions[VERB_COUNT] = {
-        [VERB_START] = start, [VERB_STOP] = stop,     [VERB_DUMP] = dump, [VERB_SET] = set,
-        [VERB_GET] = get,     [VERB_STATUS] = status, [VERB_HELP] = help, [VERB_FETCH] = fetch,
+        [VERB_START] = start,  [VERB_STOP] = stop,     [VERB_DUMP] = dump, [VERB_SET] = set,
+        [VERB_GET] = get,      [VERB_STATUS] = status, [VERB_HELP] = help, [VERB_FETCH] = fetch,
+        [VERB_INFO] = inquire, [VERB_GC] = inquire,
     };
     struct reply reply = {0};
     struct command command;

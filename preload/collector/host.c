@@ -2,6 +2,7 @@
 
 #include "preload/collector/handicaps.h"
 #include "preload/collector/loop.h"
+#include "preload/collector/procfs.h"
 #include "preload/collector/run.h"
 
 #include <libiberty/libiberty.h>
@@ -71,6 +72,7 @@ void host_forget_counts(struct host *host) {
     host_threads_clear(host);
     host->watched_since_ns = 0;
     address_space_clear(&host->space);
+    jit_maps_forget(host);
 }
 
 void host_destroy(struct host *host) {
@@ -99,6 +101,14 @@ void host_charge_stretch(struct host *host, enum source source, struct sample_ke
 
 bool host_ids_are_ours(const struct host *host) {
     return host->pid_is_ours && !host->channel->ids_are_foreign && run.has_procfs;
+}
+
+bool host_is_in_procfs(struct host *host) {
+    if (!host->pid_is_ours || !run.has_procfs || host->is_gone || host->execd_ns)
+        return false;
+    if (host->was_forked && !host->pid_is_proven)
+        host->pid_is_proven = procfs_maps_file(host->pid, &host->channel->file) == ANSWER_YES;
+    return !host->was_forked || host->pid_is_proven;
 }
 
 int64_t host_cpu_ns(const struct host *host) {

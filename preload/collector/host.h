@@ -4,6 +4,7 @@
 #include "preload/collector/channel.h"
 #include "preload/collector/contention.h"
 #include "preload/collector/host_threads.h"
+#include "preload/collector/jit_maps.h"
 #include "preload/collector/live_heap.h"
 #include "preload/collector/tally.h"
 
@@ -26,6 +27,7 @@ struct host {
     int64_t exec_check_ns; /* The age at which to look for that next. */
     int pidfd;
     size_t unwritten_batches;
+    bool has_late_purge; /* A gc whose outcome is to go to the log. */
 
     struct channel *channel;
     struct slot *slot;
@@ -38,6 +40,7 @@ struct host {
 
     struct image *image;
     struct address_space space;
+    struct jit_search *jit_search; /* NULL until its map is first looked for. */
     struct live_heap heap;
     uint64_t untracked_blocks;
     double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
@@ -81,6 +84,10 @@ bool host_ids_are_ours(const struct host *host);
 static inline bool host_has_tasks(const struct host *host) {
     return host_ids_are_ours(host) && !host->is_gone && !host->execd_ns;
 }
+
+/* Whether /proc/PID is this host now. A forked child names its own pid, and could name another
+ * user's process, so that is checked. */
+bool host_is_in_procfs(struct host *host);
 
 static inline struct task host_task(const struct host *host, const struct host_thread *thread) {
     return (struct task){host->pid, (pid_t)thread->tid};

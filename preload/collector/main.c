@@ -5,6 +5,8 @@
 #include "preload/collector/commands.h"
 #include "preload/collector/control_socket.h"
 #include "preload/collector/fifo.h"
+#include "preload/collector/inquiries.h"
+#include "preload/collector/jit_maps.h"
 #include "preload/collector/log.h"
 #include "preload/collector/log_lease.h"
 #include "preload/collector/loop.h"
@@ -96,7 +98,9 @@ static void tend(bool is_tick) {
     commands_end_fetches(NULL);
     if (roster_is_alive() || !roster_has_had_hosts())
         commands_run_schedule();
+    inquiries_tend();
     wall_watch_tend();
+    jit_maps_tend(is_tick);
     fifo_tend(roster_is_alive() || !roster_has_had_hosts(), is_tick);
     log_lease_tend(is_tick);
     roster_release_finished();

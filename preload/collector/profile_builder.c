@@ -1,6 +1,7 @@
 #include "preload/collector/profile_builder.h"
 
 #include "preload/channel/ring.h"
+#include "preload/collector/code_names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,6 +34,7 @@ struct known_place {
 struct builder {
     struct profile *profile;
     const struct snapshot *snapshot;
+    struct code_names names;
     struct table places;
     struct profile_label labels[MOST_LABELS + OWN_LABEL_COUNT];
     uint32_t label_count;
@@ -53,11 +55,6 @@ struct profile *profile_for_kind(enum kind kind) {
     return profile;
 }
 
-static const struct module *module_at(const struct builder *builder, place where) {
-    size_t number = place_module_number(where);
-    return number ? builder->snapshot->modules[number - 1] : NULL;
-}
-
 /* The executable is shown where it was linked, not where it was loaded: `go tool pprof -disasm` of
  * Go 1.19 finds nothing in a PIE otherwise, and other readers accept either. */
 static uint64_t as_shown(const struct module *module, uint64_t address) {
@@ -73,14 +70,6 @@ static uint32_t add_mapping(struct profile *profile, const struct module *module
                      .file_offset = segment->file_offset,
                      .filename = profile_add_string(profile, module->binary->path),
                      .build_id = profile_add_string(profile, module->binary->build_id)});
-}
-
-static uint32_t mapping_for(struct profile *profile, const struct module *module,
-                            uint64_t address) {
-    for (size_t i = 0; module && i < module->segment_count; i++)
-        if (address >= module->segments[i].start && address < module->segments[i].limit)
-            return add_mapping(profile, module, &module->segments[i]);
-    return 0;
 }
 
 static uint32_t add_location(struct profile *profile, uint64_t address, uint32_t mapping_id,
@@ -103,21 +92,18 @@ static uint32_t add_named_location(struct profile *profile, uint64_t address, co
 
 static uint32_t describe_code(struct builder *builder, place where) {
     struct profile *profile = builder->profile;
-    const struct module *module = module_at(builder, where);
-    uint64_t address = place_address(where);
-    uint32_t mapping_id = mapping_for(profile, module, address);
-    if (!mapping_id)
-        return add_named_location(profile, address, "[unknown]");
-    enum symbol_detail detail = builder->snapshot->symbols;
-    if (detail == SYMBOLS_NONE)
-        return add_location(profile, as_shown(module, address), mapping_id, NULL, 0);
-
     struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
-    size_t count = object_describe_code(module->binary->object, address - module->load_bias,
-                                        detail == SYMBOLS_FULL, frames);
+    size_t count = code_names_describe(&builder->names, where, frames);
+    const struct module *module = code_names_module(&builder->names, where);
+    const struct code_segment *segment = code_names_segment(&builder->names, where);
+    uint64_t address = place_address(where);
+    if (!segment)
+        return add_location(profile, address, 0, frames, count);
+
+    uint32_t mapping_id = add_mapping(profile, module, segment);
     struct profile_mapping *mapping = &profile->mappings[mapping_id - 1];
-    mapping->has_functions = true;
-    if (frames[0].line)
+    mapping->has_functions |= count != 0;
+    if (count && frames[0].line)
         mapping->has_filenames = mapping->has_line_numbers = mapping->has_inline_frames = true;
     return add_location(profile, as_shown(module, address), mapping_id, frames, count);
 }
@@ -133,7 +119,7 @@ static profile_string lock_name(struct builder *builder, place where) {
     struct known_place *known = table_add(&builder->places, &where, NULL);
     if (known->lock_name)
         return known->lock_name;
-    const struct module *module = module_at(builder, where);
+    const struct module *module = code_names_module(&builder->names, where);
     uint64_t address = place_address(where), offset = 0;
     const char *symbol =
         module && builder->snapshot->symbols != SYMBOLS_NONE
@@ -251,7 +237,10 @@ static void add_header(struct profile *profile, const struct snapshot *snapshot)
 void profile_add_snapshot(struct profile *profile, const struct snapshot *snapshot) {
     struct builder builder = {
         .profile = profile, .snapshot = snapshot, .places = TABLE_OF(struct known_place, where)};
+    builder.names = code_names_begin(snapshot->modules, snapshot->jit_map, snapshot->symbols);
     add_header(profile, snapshot);
+    if (builder.names.note)
+        profile_add_comment(profile, builder.names.note);
     prepare_labels(&builder);
     TABLE_FOR_EACH(const struct sum, sum, &snapshot->sums)
         add_sum(&builder, sum);

@@ -1,7 +1,6 @@
 #include "preload/collector/remote_stack.h"
 
 #include "preload/collector/call_frames.h"
-#include "preload/collector/procfs.h"
 #include "preload/collector/run.h"
 
 #include <unistd.h>
@@ -20,11 +19,8 @@ struct walk {
     struct registers registers;
 };
 
-/* A forked child names its own pid, and could name another user's process. */
 static int open_memory(struct host *host, const struct host_thread *thread) {
-    if (host->was_forked && !host->pid_is_proven)
-        host->pid_is_proven = procfs_maps_file(host->pid, &host->channel->file) == ANSWER_YES;
-    return host_has_tasks(host) && (!host->was_forked || host->pid_is_proven)
+    return host_has_tasks(host) && host_is_in_procfs(host)
                ? task_open_memory(host_task(host, thread))
                : -1;
 }

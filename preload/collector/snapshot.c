@@ -67,6 +67,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
     };
     snapshot_comment(snapshot, "command: %s", image->command_line);
     finish[source](snapshot, host, tally);
+    jit_maps_attach(snapshot, host);
     comment_on_gaps(snapshot, host, tally, source);
     if (snapshot->advice)
         snapshot_comment(snapshot, "note: %s", snapshot->advice);
@@ -76,6 +77,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
 void snapshot_destroy(struct snapshot *snapshot) {
     sums_clear(&snapshot->sums);
     image_release(snapshot->image);
+    jit_map_release(snapshot->jit_map);
     for (size_t i = 0; i < snapshot->comment_count; i++)
         free(snapshot->comments[i]);
     free(snapshot->comments);

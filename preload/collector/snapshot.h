@@ -15,6 +15,7 @@ struct snapshot {
     struct image *image;
     struct module **modules; /* The image's own array may move. */
     size_t module_count;
+    struct jit_map *jit_map; /* NULL if it has none. */
 
     int64_t unix_time_ns, duration_ns, period;
     enum symbol_detail symbols;

@@ -10,10 +10,14 @@
 
 enum { PATH_SIZE = 64, LINE_SIZE = 256 };
 
+const char *task_path(struct task task, const char *name, char path[TASK_PATH_SIZE]) {
+    snprintf(path, TASK_PATH_SIZE, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
+    return path;
+}
+
 static int open_file(struct task task, const char *name) {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    char path[TASK_PATH_SIZE];
+    return open(task_path(task, name, path), O_RDONLY | O_CLOEXEC);
 }
 
 static bool read_line(struct task task, const char *name, char line[LINE_SIZE]) {

@@ -11,6 +11,11 @@ struct task {
     pid_t pid, tid;
 };
 
+enum { TASK_PATH_SIZE = 64 };
+
+/* Of one of its files in /proc. */
+const char *task_path(struct task task, const char *name, char path[TASK_PATH_SIZE]);
+
 struct task_clocks {
     int64_t run_ns, queued_ns; /* On a CPU, and waiting for one. */
     uint64_t turns;            /* On a CPU. 0 if the kernel does not keep these clocks. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { TAKES_KINDS = 1, TAKES_TIME = 2, TAKES_NAME = 4, TAKES_PID = 8 };
+enum { TAKES_KINDS = 1, TAKES_TIME = 2, TAKES_NAME = 4, TAKES_PID = 8, TAKES_ENV = 16 };
 
 const struct verb_info verb_table[VERB_COUNT] = {
     [VERB_START] = {"start", "start [KIND,...] [TIME] [name=NAME]",
@@ -17,6 +17,10 @@ const struct verb_info verb_table[VERB_COUNT] = {
                   0, false},
     [VERB_GET] = {"get", "get [SETTING]", "Show one setting, or all", 0, false},
     [VERB_STATUS] = {"status", "status", "Hosts, open windows, timer, rate and losses", 0, false},
+    [VERB_INFO] = {"info", "info [env] [pid=PID]", "Process, user and allocator figures",
+                   TAKES_ENV | TAKES_PID, false},
+    [VERB_GC] = {"gc", "gc [pid=PID]", "Have the allocator return free memory to the system",
+                 TAKES_PID, false},
     [VERB_HELP] = {"help", "help", "The commands", 0, false},
     [VERB_FETCH] = {"fetch", "fetch KIND [TIME] [pid=PID]", "Send a profile back on the socket",
                     TAKES_KINDS | TAKES_TIME | TAKES_PID, true},
@@ -94,6 +98,8 @@ static bool parse_argument(char **rest, struct command *command, struct problem 
     if (is_key && verb->arguments & TAKES_PID && !strcasecmp(word, "pid"))
         return quantity_parse(QUANTITY_COUNT, next_word(rest, NULL), &command->pid) ||
                refuse(problem, "pid= needs a number");
+    if (!is_key && verb->arguments & TAKES_ENV && !strcasecmp(word, "env"))
+        return command->with_environment = true;
 
     bool is_number = isdigit((unsigned char)*word) || *word == '.' || *word == '-';
     if (!is_key && is_number && verb->arguments & TAKES_TIME)

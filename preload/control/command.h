@@ -11,6 +11,8 @@ enum verb {
     VERB_SET,
     VERB_GET,
     VERB_STATUS,
+    VERB_INFO,
+    VERB_GC,
     VERB_HELP,
     VERB_FETCH,
     VERB_COUNT,
@@ -33,6 +35,7 @@ struct command {
     int64_t duration_ns, pid;       /* 0: not given. */
     char name[FILE_NAME_PART_SIZE]; /* As in file names; "" is the unnamed window. */
     const struct setting *setting;  /* NULL: none named. */
+    bool with_environment;
     char value[LONGEST_LINE + 1];
 };
 

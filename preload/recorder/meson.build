@@ -1,8 +1,10 @@
 recorder_sources = files(
+  'allocator_calls.c',
   'collector_launch.c',
   'confinement.c',
   'cpu_sampler.c',
   'emit.c',
+  'errands.c',
   'exec_in_place.c',
   'heap.c',
   'host_log.c',

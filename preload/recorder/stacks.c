@@ -91,6 +91,24 @@ bool stacks_emit(const struct sample *sample) {
     return emitted;
 }
 
+bool stacks_may_be_in_handler_or(struct address_range code) {
+    struct workspace *workspace = workspace_take();
+    if (!workspace)
+        return true;
+    modules_check_unloads();
+    struct walk *walk = &workspace->walk;
+    registers_capture(&walk->registers);
+    walk->stack = this_thread.stack;
+    walk->frames = workspace->record;
+    walk->most_frames = MOST_FRAMES;
+    unwinder_walk(&unwinder, walk);
+    bool is_found = walk->left_handler;
+    for (size_t i = 0; i < walk->frame_count; i++)
+        is_found |= range_holds(code, walk->frames[i]);
+    workspace_return(workspace);
+    return is_found;
+}
+
 void stacks_forget_code(uint64_t start, uint64_t end) {
     rule_cache_drop(&unwinder.rules, start, end);
 }

@@ -18,6 +18,10 @@ struct sample {
 /* False if the sample was lost. */
 bool stacks_emit(const struct sample *sample);
 
+/* For hooks. Whether the stack, as far as it can be followed, shows a signal handler or a caller in
+ * `code`; true also if there is no room to look. */
+bool stacks_may_be_in_handler_or(struct address_range code);
+
 /* Start-up only: the first step and the second. */
 void stacks_start(void);
 bool stacks_load_libunwind(void);

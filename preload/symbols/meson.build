@@ -23,6 +23,7 @@ symbols_library = static_library(
   'line_table.c',
   'name_pool.c',
   'object.c',
+  'perf_map.c',
   'plt.c',
   'range_index.c',
   'symbol_table.c',

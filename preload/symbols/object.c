@@ -175,6 +175,11 @@ size_t object_describe_code(struct object *object, uint64_t address, bool with_l
     return count;
 }
 
+bool object_names_code(struct object *object, uint64_t address) {
+    object_prepare(object, false);
+    return find_function(object, address).name.name != NULL;
+}
+
 const char *object_describe_data(struct object *object, uint64_t address, uint64_t *offset) {
     open_files(object);
     struct symbol symbol;

@@ -51,5 +51,8 @@ void object_prepare(struct object *object, bool with_lines);
 size_t object_describe_code(struct object *object, uint64_t address, bool with_lines,
                             struct source_frame frames[OBJECT_MAX_INLINE_DEPTH]);
 
+/* Whether a symbol holds this instruction. */
+bool object_names_code(struct object *object, uint64_t address);
+
 /* The demangled name of the variable that holds `address`, or NULL. Lasts as long as the object. */
 const char *object_describe_data(struct object *object, uint64_t address, uint64_t *offset);

@@ -217,6 +217,7 @@ void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
         .unwinder = unwinder, .walk = walk, .memory.probe = unwinder->hooks->is_readable};
     drop_anchor(&cursor, true);
     walk->frame_count = 0;
+    walk->left_handler = false;
     enum step result = STEP_DONE;
     for (int hidden_count = 0; result == STEP_DONE && hidden_count < MOST_HIDDEN_FRAMES;) {
         follow_cached_rules(&cursor);
@@ -235,6 +236,7 @@ void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
             hidden_count++;
         else
             walk->frames[walk->frame_count++] = shown;
+        walk->left_handler |= rule == RULE_SIGNAL;
         result = step(&cursor, rule);
     }
     walk->reached_root = result == STEP_AT_ROOT;

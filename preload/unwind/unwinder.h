@@ -46,7 +46,7 @@ struct walk {
 
     /* Out. Frames are leaf first; return addresses have 1 subtracted. */
     size_t frame_count;
-    bool reached_root;
+    bool reached_root, left_handler; /* The latter: it went through a signal's frame. */
 
     struct registers scratch;
 };

@@ -59,6 +59,9 @@ IMPORTS_FOR_ANYWHERE = set("""
 # These do a part of what the host has just asked for.
 IMPORTS_FOR_ONE_HOOK = {"pthread_testcancel", "pthread_tryjoin_np"}
 
+# These take the allocator's locks, for `info` and `gc`.
+IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim"}
+
 # These are for start-up, and for a C++ plug-in's failed new.
 IMPORTS_FOR_START_UP = set("""
     __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ __libc_stack_end
@@ -92,7 +95,7 @@ def test_imports_only_what_is_safe_in_a_host(installation):
     imports = {name.split("@")[0] for name in symbols(installation.library, "--undefined-only")}
     assert "_dl_find_object" in imports
     assert imports <= (IMPORTS_FOR_ANYWHERE | IMPORTS_FOR_ONE_HOOK | IMPORTS_FOR_START_UP
-                       | IMPORTS_OF_COMPILERS)
+                       | IMPORTS_FOR_SAFE_POINTS | IMPORTS_OF_COMPILERS)
 
 
 def test_needs_only_glibc_2_35(installation):

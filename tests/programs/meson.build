@@ -5,8 +5,10 @@ programs = [
   'cpu_mix.c',
   'deny_perf.c',
   'every_allocation.cc',
+  'generates_code.c',
   'heap_moves.c',
   'heap_sites.c',
+  'hoard.c',
   'hot_line.c',
   'may_use_perf.c',
   'obey.c',
@@ -39,3 +41,12 @@ executable(
 )
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)
+
+executable(
+  'hoard_with_own_malloc',
+  'hoard.c',
+  'own_malloc.c',
+  include_directories: root,
+  dependencies: threads,
+  override_options: as_users_build,
+)

@@ -65,6 +65,15 @@ static void mistakes_are_explained(void **state) {
     assert_refused("get cpu_hz 5", "usage: get");
 }
 
+static void the_environment_is_given_only_when_asked_for(void **state) {
+    (void)state;
+    assert_false(parsed("info pid=7")->with_environment);
+    assert_true(parsed("INFO pid=7 Env")->with_environment);
+    assert_int_equal(parsed("gc pid=7")->pid, 7);
+    assert_refused("gc env", "usage: gc");
+    assert_refused("info env=1", "usage: info");
+}
+
 static void the_longest_line_is_taken_whole(void **state) {
     (void)state;
     char line[LONGEST_LINE + 2];
@@ -80,6 +89,7 @@ int main(void) {
         cmocka_unit_test(blanks_and_comments_are_nothing),
         cmocka_unit_test(set_takes_the_rest_of_the_line),
         cmocka_unit_test(mistakes_are_explained),
+        cmocka_unit_test(the_environment_is_given_only_when_asked_for),
         cmocka_unit_test(the_longest_line_is_taken_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,7 +69,7 @@ symbols_test_support = static_library(
   dependencies: [cmocka, symbols],
 )
 
-foreach name : ['damage', 'debug_files', 'demangle', 'lines', 'names']
+foreach name : ['damage', 'debug_files', 'demangle', 'lines', 'names', 'perf_map']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

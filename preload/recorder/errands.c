@@ -1,0 +1,62 @@
+#include "preload/recorder/errands.h"
+
+#include "preload/recorder/membership.h"
+#include "preload/recorder/stacks.h"
+
+#include <errno.h>
+
+static struct host_allocator allocator;
+static atomic_bool can_call_allocator;
+
+void errands_start(const struct host_allocator *found) {
+    if (!membership_slot())
+        return;
+    allocator = *found;
+    can_call_allocator = found->kind != ALLOCATOR_OTHER;
+    struct allocator_identity *identity = &membership_header()->allocator;
+    identity->malloc_address = (uint64_t)found->malloc;
+    identity->kind = found->kind;
+}
+
+static void run(struct errand *errand, enum errand_kind kind) {
+    uint64_t ticket = errand->asked;
+    if (ticket == errand->answered)
+        return;
+    int64_t figures[FIGURE_COUNT];
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        figures[figure] = FIGURE_UNKNOWN;
+    errand->outcome = kind == ERRAND_PURGE ? allocator_purge(allocator.mallctl, figures)
+                                           : allocator_measure(allocator.mallctl, figures);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        errand->figures[figure] = figures[figure];
+    errand->answered = ticket;
+}
+
+/* jemalloc holds its locks while it has libc start a thread, which allocates. */
+static bool is_safe_point(void) {
+    return !membership_is_borrowed() && !stacks_may_be_in_handler_or(allocator.library);
+}
+
+static SLOW_PATH void open_mail(struct mailbox *mailbox) {
+    int saved_errno = errno;
+    this_thread.in_libprof = true;
+    if (is_safe_point()) {
+        /* Mail that comes meanwhile may have turned another thread away. */
+        while (mailbox->has_mail && !atomic_exchange(&mailbox->is_taken, true)) {
+            mailbox->has_mail = false;
+            for (enum errand_kind kind = 0; kind < ERRAND_KIND_COUNT; kind++)
+                run(&mailbox->errands[kind], kind);
+            mailbox->is_taken = false;
+            membership_ring_doorbell();
+        }
+    }
+    this_thread.in_libprof = false;
+    errno = saved_errno;
+}
+
+void errands_run(void) {
+    struct slot *slot = membership_slot();
+    if (slot && UNLIKELY(atomic_load_explicit(&slot->mailbox.has_mail, memory_order_relaxed)) &&
+        can_call_allocator && !this_thread.in_libprof && !this_thread.in_libunwind)
+        open_mail(&slot->mailbox);
+}
