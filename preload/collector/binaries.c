@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define VDSO_PATH "[vdso]"
+
 /* A build runs the same few programs again and again. */
 enum { MOST_IDLE_BINARIES = 64 };
 
@@ -66,7 +68,7 @@ static struct binary *find(const char *path, const char *build_id, const struct 
 
 struct binary *binary_get(const struct module_record *module, pid_t pid) {
     bool is_vdso = module->role == MODULE_VDSO;
-    const char *path = is_vdso ? "[vdso]" : module->path;
+    const char *path = is_vdso ? VDSO_PATH : module->path;
     struct binary *binary =
         is_vdso || *module->build_id ? find(path, module->build_id, NULL) : NULL;
     if (binary)
@@ -138,17 +140,21 @@ void binary_end_reading(struct binary *binary) {
         replace_object(binary, -1);
 }
 
-struct call_frames *binary_call_frames(struct binary *binary) {
-    if (binary->call_frames)
-        return binary->call_frames;
+static int copy_descriptor(const struct binary *binary) {
     struct stat file;
-    int fd =
-        binary->is_deferred ? open_again(binary) : fcntl(binary->borrowed_fd, F_DUPFD_CLOEXEC, 0);
-    bool is_right =
-        binary->is_deferred || (fstat(fd, &file) == 0 && is_same_file(&file, &binary->file));
-    binary->call_frames = call_frames_open(is_right ? fd : -1);
-    if (fd >= 0)
-        close(fd);
+    int fd = fcntl(binary->borrowed_fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0 || (fstat(fd, &file) == 0 && is_same_file(&file, &binary->file)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+struct call_frames *binary_call_frames(struct binary *binary) {
+    if (!binary->call_frames)
+        binary->call_frames = !strcmp(binary->path, VDSO_PATH)
+                                  ? call_frames_open_vdso()
+                                  : call_frames_open(binary->is_deferred ? open_again(binary)
+                                                                         : copy_descriptor(binary));
     return binary->call_frames;
 }
 

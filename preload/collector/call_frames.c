@@ -1,6 +1,9 @@
 #include "preload/collector/call_frames.h"
 
+#include "preload/collector/loop.h"
 #include "preload/collector/table.h"
+#include "preload/symbols/vdso.h"
+#include "proto/array.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -15,7 +18,7 @@ struct known_rule {
 };
 
 struct call_frames {
-    Elf *elf;
+    struct elf_file *file;
     Dwarf_CFI *data;
     struct table rules;
 };
@@ -32,15 +35,22 @@ void __wrap_ebl_closebackend(void *backend) {
     (void)backend;
 }
 
-struct call_frames *call_frames_open(int fd) {
-    struct call_frames *frames = XCNEW(struct call_frames);
-    frames->rules = TABLE_OF(struct known_rule, address);
-    frames->elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-    if (frames->elf) {
-        frames->data = dwarf_getcfi_elf(frames->elf);
-        elf_cntl(frames->elf, ELF_C_FDDONE);
+static struct call_frames *read_from(struct elf_file *file) {
+    struct call_frames frames = {file, file ? dwarf_getcfi_elf(file->elf) : NULL,
+                                 TABLE_OF(struct known_rule, address)};
+    if (file && file->fd >= 0) {
+        elf_cntl(file->elf, ELF_C_FDDONE);
+        loop_close(&file->fd);
     }
-    return frames;
+    return XDUP(struct call_frames, &frames);
+}
+
+struct call_frames *call_frames_open(int fd) {
+    return read_from(elf_file_open(fd));
+}
+
+struct call_frames *call_frames_open_vdso(void) {
+    return read_from(vdso_open());
 }
 
 static void forget_rules(struct call_frames *frames) {
@@ -54,7 +64,7 @@ void call_frames_close(struct call_frames *frames) {
         return;
     forget_rules(frames);
     dwarf_cfi_end(frames->data);
-    elf_end(frames->elf);
+    elf_file_close(frames->file);
     free(frames);
 }
 

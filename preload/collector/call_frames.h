@@ -6,8 +6,9 @@
 
 struct call_frames;
 
-/* Reads all that it needs now, and leaves `fd` open. With a bad `fd` it knows no code. */
+/* Reads all that it needs now, and closes `fd`. With -1 it knows no code. */
 struct call_frames *call_frames_open(int fd);
+struct call_frames *call_frames_open_vdso(void);
 
 /* Accepts NULL. */
 void call_frames_close(struct call_frames *frames);

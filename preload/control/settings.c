@@ -115,7 +115,7 @@ static bool assign_number(const struct setting *setting, int64_t *field, const c
     if (word)
         value = word->value;
     else if (!quantity_parse(setting->quantity, text, &value) || !in_range(setting, value) ||
-             (setting->needs_unit && value && !isalpha((unsigned char)text[strlen(text) - 1])))
+             (setting->needs_unit && value && !text[strspn(text, "0123456789.")]))
         return refuse(problem, "expected %s", setting->allowed);
     *field = value;
     return true;

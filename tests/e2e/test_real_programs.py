@@ -1,11 +1,9 @@
 """Real servers, runtimes and builds: each does its usual work, and is profiled meanwhile."""
 
-import contextlib
 import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import urllib.request
 from pathlib import Path
@@ -14,7 +12,7 @@ import pytest
 
 from harness.profiles import Profile
 from harness.sandbox import WORKLOADS, free_port, wait_for
-from harness.servers import Redis, await_port
+from harness.servers import Memcached, Redis, await_port
 
 HIGHEST = {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096}
 
@@ -126,26 +124,14 @@ def test_redis_through_a_background_save(unprivileged_box, rates):
 
 
 def test_memcached(unprivileged_box, rates):
-    box, port = unprivileged_box, free_port()
-    server = box.start("memcached", "-l", "127.0.0.1", "-p", port, "-U", 0, "-t", 3, **rates)
-    await_port(server, port)
-    with contextlib.ExitStack() as stack:
-        connections = [stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
-                       for _ in range(3)]
-        replies = [stack.enter_context(connection.makefile("rb")) for connection in connections]
-        for batch in range(100):
-            orders = b"".join(b"set k%d.%d 0 0 5 noreply\r\nhello\r\n" % (batch, i)
-                              for i in range(1000))
-            for connection in connections:
-                connection.sendall(orders + b"get k%d.7\r\n" % batch)
-            for reply in replies:
-                assert [reply.readline() for _ in range(3)][1:] == [b"hello\r\n", b"END\r\n"]
-    server.terminate()
-    server.finish()
+    box = unprivileged_box
+    memcached = Memcached(box, **rates)
+    memcached.load(100)
+    memcached.stop()
     profile = box.profile("cpu")
     assert profile.share("cpu", "event_base_loop") > 0.6 and profile.whole_share() > 0.99
     assert len({s.labels["tid"] for s in profile.samples if "event_base_loop" in s.names}) >= 3
-    assert_quiet(server)
+    assert_quiet(memcached.process)
 
 
 def test_postgresql(unprivileged_box, rates):

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <threads.h>
 
-enum { ROUNDS = 3, HOLD_MS = 30, BRIEF_ROUNDS = 20000 };
+enum { ROUNDS = 3, HOLD_MS = 30, BRIEF_ROUNDS = 8000 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
@@ -140,13 +140,14 @@ DISTINCT static void never_wait(void) {
 static void *answer_each(void *unused) {
     for (int i = 0; i < BRIEF_ROUNDS; i++) {
         sem_wait(&semaphore);
+        nanosleep(&(struct timespec){0, 1}, NULL); /* Timer slack makes it some 50 us. */
         sem_post(&answer);
     }
     return unused;
 }
 
 DISTINCT static void wait_briefly(void) {
-    int64_t waited_ns = 0;
+    int64_t waited_ns = 0, count = 0;
     pthread_create(&partner, NULL, answer_each, NULL);
     for (int i = 0; i < BRIEF_ROUNDS; i++) {
         sem_post(&semaphore);
@@ -154,9 +155,10 @@ DISTINCT static void wait_briefly(void) {
             continue;
         int64_t start_ns = wall_ns();
         sem_wait(&answer);
+        count++;
         waited_ns += wall_ns() - start_ns;
     }
-    printf("\"wait_briefly\": {\"ns\": %ld},\n", waited_ns);
+    printf("\"wait_briefly\": {\"count\": %ld, \"ns\": %ld},\n", count, waited_ns);
 }
 
 int main(int count, char **arguments) {

@@ -1,5 +1,6 @@
 """Real servers, on loopback."""
 
+import contextlib
 import socket
 
 from harness.sandbox import free_port, wait_for
@@ -16,10 +17,10 @@ def await_port(process, port):
 
 
 class Redis:
-    def __init__(self, box, **settings):
+    def __init__(self, box, *arguments, **settings):
         self.box, self.port = box, free_port()
         self.process = box.start("redis-server", "--bind", "127.0.0.1", "--port", self.port,
-                                 "--save", "", "--logfile", "redis.log", **settings)
+                                 "--save", "", "--logfile", "redis.log", *arguments, **settings)
         await_port(self.process, self.port)
 
     def client(self, program, *arguments):
@@ -35,4 +36,33 @@ class Redis:
 
     def stop(self):
         self.ask("shutdown", "nosave")
+        self.process.finish()
+
+
+class Memcached:
+    WORKERS = 3
+
+    def __init__(self, box, **settings):
+        self.port = free_port()
+        self.process = box.start("memcached", "-l", "127.0.0.1", "-p", self.port, "-U", 0,
+                                 "-t", self.WORKERS, **settings)
+        await_port(self.process, self.port)
+
+    def load(self, batches):
+        """A thousand keys in each batch, through each worker."""
+        with contextlib.ExitStack() as stack:
+            connections = [
+                stack.enter_context(socket.create_connection(("127.0.0.1", self.port), 60))
+                for _ in range(self.WORKERS)]
+            replies = [stack.enter_context(connection.makefile("rb")) for connection in connections]
+            for batch in range(batches):
+                orders = b"".join(b"set k%d.%d 0 0 5 noreply\r\nhello\r\n" % (batch, i)
+                                  for i in range(1000))
+                for connection in connections:
+                    connection.sendall(orders + b"get k%d.7\r\n" % batch)
+                for reply in replies:
+                    assert [reply.readline() for _ in range(3)][1:] == [b"hello\r\n", b"END\r\n"]
+
+    def stop(self):
+        self.process.terminate()
         self.process.finish()
