@@ -28,6 +28,7 @@ static THREAD_LOCAL struct {
     unsigned ticks_without_perf;
     int64_t interval_ns;
     int64_t charged_ns; /* The clock's reading up to which time has been shared out. */
+    int64_t seen_ns;    /* Its reading at the last signal. */
     int64_t user_ns;
 } self;
 
@@ -138,7 +139,15 @@ void cpu_sampler_pause(bool pauses) {
     is_paused = pauses;
 }
 
-static int64_t weigh_perf_sample(int64_t owed_ns, int64_t period_ns) {
+/* Time in which neither a tick nor a perf sample came: signals were blocked, or a hypervisor had
+ * the CPU and did not say so. It was spent here, and must not be left over for the kernel. */
+static int64_t measure_stall(int64_t now_ns, int64_t period_ns) {
+    int64_t gap_ns = now_ns - larger(self.seen_ns, self.charged_ns);
+    self.seen_ns = now_ns;
+    return gap_ns > tick_ns + period_ns ? gap_ns : 0;
+}
+
+static int64_t weigh_perf_sample(int64_t owed_ns, int64_t stall_ns, int64_t period_ns) {
     bool follows_another = self.perf_arrives && self.has_timer;
     self.perf_arrives = true;
     self.ticks_without_perf = 0;
@@ -147,7 +156,7 @@ static int64_t weigh_perf_sample(int64_t owed_ns, int64_t period_ns) {
     /* perf's clock also runs while a hypervisor has the CPU, so it can get ahead. */
     if (owed_ns < 0)
         return period_ns + owed_ns;
-    return larger(period_ns, owed_ns - MOST_TICKS_OWED * tick_ns);
+    return larger(larger(period_ns, stall_ns), owed_ns - MOST_TICKS_OWED * tick_ns);
 }
 
 static bool tick_was_in_kernel(void) {
@@ -156,13 +165,13 @@ static bool tick_was_in_kernel(void) {
     return self.user_ns && self.user_ns - before_ns < tick_ns / 2;
 }
 
-static int64_t weigh_tick(int64_t owed_ns, int64_t period_ns) {
+static int64_t weigh_tick(int64_t owed_ns, int64_t stall_ns, int64_t period_ns) {
     bool perf_offered = atomic_load_explicit(&controls->perf_offered, memory_order_relaxed);
     if (perf_offered && self.perf_arrives) {
         if (tick_was_in_kernel())
             return owed_ns >= period_ns ? owed_ns : 0;
         if (++self.ticks_without_perf <= 2 * period_ns / tick_ns + 2)
-            return 0;
+            return stall_ns;
     }
     if (self.perf_arrives || !perf_offered)
         self.ticks_without_perf = 0;
@@ -184,7 +193,7 @@ static void take_sample(bool from_perf, int64_t period_ns, const ucontext_t *con
     int64_t now_ns = (int64_t)cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!now_ns) /* A seccomp filter forbids the clock. */
         now_ns = self.charged_ns + (from_perf ? period_ns : larger(self.interval_ns, tick_ns));
-    int64_t owed_ns = now_ns - self.charged_ns;
+    int64_t owed_ns = now_ns - self.charged_ns, stall_ns = measure_stall(now_ns, period_ns);
     bool is_first = self.is_young && !from_perf;
     self.is_young = false;
     if (!period_ns) {
@@ -193,8 +202,8 @@ static void take_sample(bool from_perf, int64_t period_ns, const ucontext_t *con
         self.ticks_without_perf = 0;
         return;
     }
-    int64_t weight_ns =
-        from_perf ? weigh_perf_sample(owed_ns, period_ns) : weigh_tick(owed_ns, period_ns);
+    int64_t weight_ns = from_perf ? weigh_perf_sample(owed_ns, stall_ns, period_ns)
+                                  : weigh_tick(owed_ns, stall_ns, period_ns);
     if (weight_ns <= 0)
         return;
     self.charged_ns += weight_ns;

@@ -41,6 +41,19 @@ def test_perf_events_share_out_user_and_system_time(unprivileged_box, threads):
     assert any(comment.startswith("cpu timer: perf") for comment in profile.comments)
 
 
+def test_a_stall_is_not_charged_to_the_next_system_call(box):
+    """Each turn lasts eight ticks, of which the last can go to the next turn."""
+    require_perf(box)
+    process = box.start("obey", cpu_timer="perf", cpu_hz=2000)
+    process.ask("spin a 100")  # For the perf event to open.
+    used_ns = [[int(process.ask(f"{order} a {8000 // TICK_HZ}")) for order in ["stall", "call"]]
+               for _ in range(10)]
+    process.finish()
+    profile = box.profile("cpu")
+    assert [profile.cum("cpu", "stall"), profile.cum("cpu", "call_kernel")] == pytest.approx(
+        [sum(column) for column in zip(*used_ns)], rel=0.2)
+
+
 def test_auto_settles_at_about_100_hz(box):
     profile = assert_mix_matches(box, 2, 8000, 800)
     assert profile.total("samples") < 800 + 600

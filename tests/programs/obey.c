@@ -3,6 +3,8 @@
  *
  *     ping                  answers with its pid
  *     spin a|b|c MS         uses CPU in spin_a, spin_b or spin_c; answers with the nanoseconds
+ *     stall a MS            the same in `stall`, where no signal arrives
+ *     call a MS             the same in `call_kernel`, nearly all of it in system calls
  *     keep a|b COUNT SIZE   allocates in keep_a or keep_b
  *     release               frees all that was kept
  *     contend a|b MS        holds `gate` in hold_a or hold_b while a thread waits; answers with the
@@ -15,9 +17,12 @@
 #include "tests/programs/clocks.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,6 +43,22 @@ DISTINCT static int64_t spin_b(int64_t ns) {
 
 DISTINCT static int64_t spin_c(int64_t ns) {
     return spin_for(ns);
+}
+
+/* To a profiler this is like a hypervisor that takes the CPU and does not tell the guest. */
+DISTINCT static int64_t stall(int64_t ns) {
+    uint64_t all = UINT64_MAX, before;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
+    int64_t used_ns = spin_for(ns);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
+    return used_ns;
+}
+
+DISTINCT static int64_t call_kernel(int64_t ns) {
+    int64_t start_ns = thread_cpu_ns(), used_ns;
+    while ((used_ns = thread_cpu_ns() - start_ns) < ns)
+        getrandom((char[4096]){0}, 4096, 0);
+    return used_ns;
 }
 
 DISTINCT static void keep_a(size_t size) {
@@ -94,6 +115,10 @@ static int64_t obey(char *line) {
     int64_t first = strtol(rest, &rest, 10), second = strtol(rest, NULL, 10);
     if (!strcmp(order, "spin"))
         return (which == 'a' ? spin_a : which == 'b' ? spin_b : spin_c)(first * MILLISECOND);
+    if (!strcmp(order, "stall"))
+        return stall(first * MILLISECOND);
+    if (!strcmp(order, "call"))
+        return call_kernel(first * MILLISECOND);
     if (!strcmp(order, "contend") || !strcmp(order, "take"))
         take_gate();
     if (!strcmp(order, "contend") || !strcmp(order, "give"))
