@@ -129,9 +129,11 @@ def test_code_without_a_symbol_is_named_by_its_functions_start(box, stripped):
 def test_a_debuglink_gives_names_and_lines(box, stripped):
     binutils("objcopy", f"--add-gnu-debuglink={box.folder / 'apart.debug'}", stripped)
     box.run(stripped)
-    hottest = max(box.profile("cpu").samples, key=lambda sample: sample.values["cpu"])
-    assert hottest.names[:3] == ["square", "compute", "main"]
-    assert hottest.frames[0].file.endswith("hot_line.c")
+    profile = box.profile("cpu")
+    hot_ns = profile.total("cpu", lambda sample: sample.names[:3] == ["square", "compute", "main"]
+                           and sample.frames[0].file.endswith("hot_line.c")
+                           and sample.frames[0].line > 0)
+    assert hot_ns > 0.9 * profile.total("cpu")
 
 
 def test_a_debug_file_is_found_by_build_id(odd_frames):

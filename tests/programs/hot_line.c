@@ -13,9 +13,11 @@ static inline __attribute__((always_inline)) uint64_t square(uint64_t value) {
     return value;
 }
 
+/* Reading the clock is a system call, which must not be worth a sample. */
 DISTINCT static void compute(void) {
     while (thread_cpu_ns() < 400 * MILLISECOND)
-        square(UINT64_MAX); /* CALL LINE */
+        for (int i = 0; i < 100; i++)
+            square(UINT64_MAX); /* CALL LINE */
 }
 
 DISTINCT static void allocate(void) {
