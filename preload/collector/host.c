@@ -85,7 +85,8 @@ int64_t host_cpu_ns(const struct host *host) {
     int64_t cpu_ns = 0;
     if (host->is_exiting)
         cpu_ns = (int64_t)host->slot->exit_cpu_ns;
-    else if (host->pid_is_ours && !host->execd_ns && clock_getcpuclockid(host->pid, &clock) == 0)
+    if (!cpu_ns && host->pid_is_ours && (host->is_exiting || !host->execd_ns) &&
+        clock_getcpuclockid(host->pid, &clock) == 0)
         cpu_ns = clock_ns(clock);
     return cpu_ns > 0 ? cpu_ns : -1;
 }
