@@ -18,7 +18,7 @@ struct jit_map {
 /* Looks for the maps of the hosts that are due. */
 void jit_maps_tend(bool is_tick);
 
-/* Looks now. With a use taken; or NULL. */
+/* Looks now, so the host must still have its counts. With a use taken; or NULL. */
 struct jit_map *jit_maps_get(const struct host *host);
 
 /* The same into a snapshot, with a note if a file was refused. */

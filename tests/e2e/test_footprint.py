@@ -64,7 +64,8 @@ IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim"}
 
 # These are for start-up, and for a C++ plug-in's failed new.
 IMPORTS_FOR_START_UP = set("""
-    __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ __libc_stack_end
+    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ
+    __libc_stack_end
     __register_atfork environ gnu_get_libc_version on_exit pthread_key_create
     dl_iterate_phdr dladdr dlerror dlopen dlsym dlvsym
     bind clock_getres close closefrom ftruncate64 geteuid getpid getrandom
