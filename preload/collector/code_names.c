@@ -1,11 +1,11 @@
 #include "preload/collector/code_names.h"
 
-struct code_names code_names_begin(struct module *const *modules, struct jit_map *jit_map,
-                                   enum symbol_detail detail) {
-    struct code_names names = {.modules = modules, .detail = detail};
+struct code_names code_names_begin(struct module *const *modules, size_t module_count,
+                                   struct jit_map *jit_map, enum symbol_detail detail) {
+    struct code_names names = {.modules = modules, .module_count = module_count, .detail = detail};
     if (!jit_map || detail == SYMBOLS_NONE)
         return names;
-    names.jit = jit_map->names;
+    names.jit = jit_map;
     if (!perf_map_update(jit_map->names))
         names.note = "note: the perf map is too large to read whole, so newer JIT code has no name "
                      "or that of the code it replaced";
@@ -14,7 +14,7 @@ struct code_names code_names_begin(struct module *const *modules, struct jit_map
 
 const struct module *code_names_module(const struct code_names *names, place where) {
     size_t number = place_module_number(where);
-    return number ? names->modules[number - 1] : NULL;
+    return number && number <= names->module_count ? names->modules[number - 1] : NULL;
 }
 
 const struct code_segment *code_names_segment(const struct code_names *names, place where) {
@@ -26,10 +26,18 @@ const struct code_segment *code_names_segment(const struct code_names *names, pl
     return NULL;
 }
 
+static place original_of(const struct code_names *names, place where) {
+    if (!names->jit || place_module_number(where) || perf_map_find(names->jit->names, where))
+        return where;
+    place original = code_copies_original(&names->jit->copies, where);
+    return original ? original : where;
+}
+
 size_t code_names_describe(const struct code_names *names, place where,
                            struct source_frame frames[OBJECT_MAX_INLINE_DEPTH]) {
+    where = original_of(names, where);
     uint64_t address = place_address(where);
-    const char *name = names->jit ? perf_map_find(names->jit, address) : NULL;
+    const char *name = names->jit ? perf_map_find(names->jit->names, address) : NULL;
     if (code_names_segment(names, where)) {
         if (names->detail == SYMBOLS_NONE)
             return 0;

@@ -9,14 +9,15 @@
 /* Owns nothing. */
 struct code_names {
     struct module *const *modules;
-    const struct perf_map *jit;
+    size_t module_count;
+    const struct jit_map *jit;
     enum symbol_detail detail;
     const char *note; /* For the profile's reader, or NULL. */
 };
 
 /* `modules` are an image's, in its order. Reads what is new in `jit_map`, which may be NULL. */
-struct code_names code_names_begin(struct module *const *modules, struct jit_map *jit_map,
-                                   enum symbol_detail detail);
+struct code_names code_names_begin(struct module *const *modules, size_t module_count,
+                                   struct jit_map *jit_map, enum symbol_detail detail);
 
 /* These two return NULL if there is none. */
 const struct module *code_names_module(const struct code_names *names, place where);

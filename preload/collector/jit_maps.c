@@ -42,15 +42,12 @@ static struct jit_search *search_of(struct host *host) {
     return host->jit_search;
 }
 
-static void follow_process(struct jit_search *search, struct host *host) {
-    struct process_status status;
-    if (!host_is_in_procfs(host) || !process_status_read(host->pid, &status))
-        return;
-    search->pid = status.own_pid;
-    search->uid = status.effective_uid;
+static void follow_process(struct jit_search *search, const struct process_status *status) {
+    search->pid = status->own_pid;
+    search->uid = status->effective_uid;
     char path[TASK_PATH_SIZE];
     struct stat theirs, ours;
-    if (stat(task_path(status.task, "root/tmp", path), &theirs) == 0) {
+    if (stat(task_path(status->task, "root/tmp", path), &theirs) == 0) {
         bool is_ours = stat("/tmp", &ours) == 0 && is_same_file(&theirs, &ours);
         loop_close(&search->folder);
         /* A link in its place would be followed from the collector's root, not from the host's. */
@@ -58,7 +55,6 @@ static void follow_process(struct jit_search *search, struct host *host) {
             search->folder = budget_keep_descriptor(
                 open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), DESCRIPTOR_WANTED);
     }
-    process_status_clear(&status);
 }
 
 /* Anyone can put anything in /tmp. */
@@ -93,16 +89,22 @@ static void open_map(struct jit_search *search) {
         loop_close(&fd);
         return;
     }
-    struct jit_map map = {perf_map_open(fd, (struct perf_map_limits){MOST_BYTES, MOST_LINES}), file,
-                          .users = 1};
+    struct jit_map map = {perf_map_open(fd, (struct perf_map_limits){MOST_BYTES, MOST_LINES}),
+                          .file = file, .users = 1};
     jit_map_release(search->map);
     search->map = XDUP(struct jit_map, &map);
 }
 
 static struct jit_search *look(struct host *host) {
     struct jit_search *search = search_of(host);
-    follow_process(search, host);
+    struct process_status status = {0};
+    bool is_seen = host_is_in_procfs(host) && process_status_read(host->pid, &status);
+    if (is_seen)
+        follow_process(search, &status);
     open_map(search);
+    if (is_seen && search->map)
+        code_copies_look(&search->map->copies, status.task, host->image, &host->space);
+    process_status_clear(&status);
     return search;
 }
 
@@ -141,6 +143,7 @@ void jit_map_release(struct jit_map *map) {
     if (!map || --map->users)
         return;
     perf_map_close(map->names);
+    code_copies_clear(&map->copies);
     free(map);
 }
 

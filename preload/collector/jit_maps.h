@@ -2,6 +2,7 @@
  * written, the process and its /tmp may be gone. */
 #pragma once
 
+#include "preload/collector/code_copies.h"
 #include "preload/symbols/perf_map.h"
 
 #include <sys/stat.h>
@@ -11,6 +12,7 @@ struct snapshot;
 
 struct jit_map {
     struct perf_map *names; /* For the writer's thread alone, through code_names.h. */
+    struct code_copies copies;
     struct stat file;
     size_t users;
 };

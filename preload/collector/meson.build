@@ -7,6 +7,7 @@ collector_library = static_library(
   'budget.c',
   'call_frames.c',
   'channel.c',
+  'code_copies.c',
   'code_names.c',
   'commands.c',
   'contention.c',

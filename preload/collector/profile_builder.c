@@ -237,7 +237,8 @@ static void add_header(struct profile *profile, const struct snapshot *snapshot)
 void profile_add_snapshot(struct profile *profile, const struct snapshot *snapshot) {
     struct builder builder = {
         .profile = profile, .snapshot = snapshot, .places = TABLE_OF(struct known_place, where)};
-    builder.names = code_names_begin(snapshot->modules, snapshot->jit_map, snapshot->symbols);
+    builder.names = code_names_begin(snapshot->modules, snapshot->module_count, snapshot->jit_map,
+                                     snapshot->symbols);
     add_header(profile, snapshot);
     if (builder.names.note)
         profile_add_comment(profile, builder.names.note);

@@ -169,4 +169,7 @@ def test_node_shows_javascript_functions_in_every_kind(box, map_of):
         assert total_in(wall, "wall", function) > 0
     assert total_in(box.profile("heap"), "alloc_space", "makeBuffer") >= 64 << 20
     assert total_in(box.profile("peak"), "inuse_space", "makeBuffer") >= 64 << 20
-    assert cpu.share("cpu", "[unknown]") < 0.02
+    assert cpu.share("cpu", "[unknown]") < 0.01
+    # Compiled code reaches C++ through a copy of the builtins, which the map does not list.
+    assert any(frame.name.startswith("Builtins_") and not frame.mapping
+               for sample in cpu.samples for frame in sample.frames)

@@ -29,13 +29,15 @@ enum { BLOCK_BYTES = 32768, MOST_BLOCKS = 8192, PIN_EVERY = 64 };
 static void *blocks[MOST_BLOCKS];
 static long block_count, held_bytes;
 
+// NOLINTBEGIN(bugprone-signal-handler): what is being tested
 static void allocate(int unused) {
     (void)unused;
     errno = EDOM;
-    void *volatile block = malloc(1); // NOLINT(bugprone-signal-handler): what is being tested
+    void *volatile block = malloc(1);
     CHECK(errno == EDOM);
-    free(block); // NOLINT(bugprone-signal-handler)
+    free(block);
 }
+// NOLINTEND(bugprone-signal-handler)
 
 static void *allocate_for_ever(void *unused) {
     for (size_t size = 1;; size = size * 7 % 100003) {
