@@ -173,8 +173,7 @@ def test_jemalloc_is_not_entered_from_its_own_call(box):
     process = hoard(box, allocator="jemalloc")
     box.send("gc\ninfo\nget keep\n")
     process.wait_for_log("keep all")
-    process.ask("background")
-    process.ask("busy")
+    print("background\nbusy", file=process.stdin, flush=True)  # A deadlock would never answer.
     process.wait_for_log("returned")
     process.finish()
 

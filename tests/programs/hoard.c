@@ -118,7 +118,7 @@ int main(void) {
     int epoll = epoll_create1(0);
     CHECK(!epoll_ctl(epoll, EPOLL_CTL_ADD, STDIN_FILENO, &(struct epoll_event){.events = EPOLLIN}));
     char line[256];
-    alarm(120); /* A deadlock must not hang the test. */
+    alarm(120); /* So that no test waits for ever. */
     while (fgets(line, sizeof line, stdin)) {
         char *rest = line;
         const char *order = strsep(&rest, " \n"), *argument = strsep(&rest, "\n");
