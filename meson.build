@@ -24,6 +24,7 @@ add_project_arguments(
   language: 'c',
 )
 root = include_directories('.')
+public_header = include_directories('preload/include')
 
 # The collector travels inside libprof.so, so all that it uses is linked statically.
 libm = cc.find_library('m')
@@ -75,6 +76,8 @@ libprof = shared_library(
   install: true,
 )
 
+install_headers('preload/include/libprof.h')
+
 prof = executable(
   'prof',
   cli_sources,
@@ -85,4 +88,5 @@ prof = executable(
 
 if cmocka.found()
   subdir('tests')
+  subdir('examples')
 endif

@@ -7,6 +7,7 @@ shim_sources = files(
   'loader.c',
   'malloc.c',
   'mallocx.c',
+  'marks.c',
   'mutex.c',
   'next.c',
   'old_signals.c',

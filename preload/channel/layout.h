@@ -20,6 +20,7 @@ struct controls {
     _Atomic uint64_t heap_floor;
     _Atomic uint64_t heap_rate;
     _Atomic uint64_t cpu_period_ns;
+    _Atomic uint64_t fast_period_ns; /* For threads that mark frames or save scopes. */
     _Atomic uint64_t block_rate_ns;
     _Atomic uint32_t perf_offered;
     _Atomic uint32_t mutex_fraction;
@@ -59,6 +60,7 @@ enum loss {
     LOSS_BLOCK_SAMPLES,
     LOSS_BLOCK_NS,
     LOSS_THREADS_CREATED,
+    LOSS_SPANS,
     LOSS_COUNT,
 };
 
@@ -84,6 +86,7 @@ struct thread_cell {
     _Atomic uint32_t wait_kind;                  /* WAIT_NONE unless it is in a wait now. */
     _Atomic uint64_t sp, fp, return_address;     /* The caller's, once the call returns. */
     _Atomic uint64_t awaited, wait_began_ns;
+    _Atomic uint64_t scope, frame; /* That it is in; 0 for none. */
 };
 
 struct slot {
@@ -100,6 +103,9 @@ struct slot {
     /* Futex words. */
     _Alignas(CACHE_LINE) _Atomic uint32_t wants_room; /* Cleared by the collector as it wakes. */
     _Atomic uint32_t files_written;
+    /* A thread that has announced a saved scope takes a ticket. The collector is ready for all that
+     * were taken before the one that it has served. */
+    _Atomic uint32_t tickets_taken, ticket_served;
 
     struct ring ring;
     struct thread_cell cells[MOST_THREAD_CELLS];

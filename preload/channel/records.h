@@ -21,6 +21,11 @@ enum record_type {
     RECORD_THREAD_START,   /* thread_record */
     RECORD_THREAD_END,     /* thread_record */
     RECORD_STACK_NOW,      /* sample_record, in answer to controls.wants_stacks */
+    RECORD_SCOPE_SAVE,     /* span_record: the scope that is about to begin wants its own files */
+    RECORD_SCOPE_BEGIN,    /* span_record; the address is the scope's id, as in the next two */
+    RECORD_SCOPE_END,      /* event */
+    RECORD_SCOPE_LABEL, /* span_record; the text is a key and a value, which is "" to remove it */
+    RECORD_FRAME,       /* span_record; the address is the number of the frame that begins */
     RECORD_TYPE_END,
 };
 
@@ -30,6 +35,8 @@ enum event_flag {
     EVENT_MOVING = 4,    /* The free is a realloc's, so RECORD_UNFREE may follow. */
     EVENT_GAVE_UP = 8,   /* The wait ended without the lock. */
     EVENT_FROM_PERF = 16,
+    EVENT_PROVISIONAL = 32, /* The scope ends here unless it is told otherwise later. */
+    EVENT_CONFIRMING = 64,  /* The scope has ended where that was last said. */
 };
 
 enum wait_kind {
@@ -58,9 +65,10 @@ enum { THREAD_NAME_SIZE = 16 };
 struct sample_record {
     struct event event;
     char thread_name[THREAD_NAME_SIZE];
-    uint64_t amount;   /* Nanoseconds, or the block's size. */
-    uint64_t rate;     /* At which the block or the wait was sampled. */
-    uint64_t frames[]; /* Leaf first; return addresses already have 1 subtracted. */
+    uint64_t amount;       /* Nanoseconds, or the block's size. */
+    uint64_t rate;         /* At which the block or the wait was sampled. */
+    uint64_t scope, frame; /* That the thread is in; 0 for none. */
+    uint64_t frames[];     /* Leaf first; return addresses already have 1 subtracted. */
 };
 
 struct wait_record {
@@ -73,6 +81,15 @@ struct thread_record {
     struct event event; /* The address is the number of its cell, from 1; 0 if it has none. */
     char thread_name[THREAD_NAME_SIZE];
     uint64_t cpu_ns; /* Its clock at its end; 0 if that was not read. */
+};
+
+enum { SPAN_TEXT_SIZE = 128 }; /* Of a name, a key or a value, with its NUL. */
+
+struct span_record {
+    struct event event;
+    char thread_name[THREAD_NAME_SIZE];
+    uint64_t parent, frame; /* That a scope begins in. */
+    char text[];
 };
 
 enum { MOST_CODE_SEGMENTS = 4, BUILD_ID_TEXT_SIZE = 136 };
@@ -99,7 +116,8 @@ struct fork_record {
 struct perf_record {
     struct event event;
     uint32_t signal;
-    uint32_t has_timer; /* If not, perf events are this thread's only source of samples. */
+    uint16_t has_timer; /* If not, perf events are this thread's only source of samples. */
+    uint16_t is_fast;
 };
 
 /* How many allocations a sampled one of this size stands for: 1 / (1 - exp(-size / rate)). */

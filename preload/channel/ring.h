@@ -37,6 +37,10 @@ enum ring_write_result {
 enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *record, size_t size,
                                   size_t spare_words);
 
+static inline uint64_t ring_words_used(const struct ring *ring) {
+    return ring->head - ring->tail;
+}
+
 struct ring_reader {
     struct ring *ring;
     uint64_t position;

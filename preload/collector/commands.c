@@ -29,11 +29,11 @@ static bool start(const struct command *command, struct caller *caller, struct r
     (void)caller;
     if (!window_find(command->name) && !has_room_for_window(reply))
         return false;
-    kind_set kinds = command->kinds ? command->kinds : run.settings.profiles;
-    const struct window *window = schedule_open(command->name, kinds, command->duration_ns);
+    const struct window *window =
+        schedule_open(command->name, command->kinds, command->duration_ns);
     char names[KINDS_TEXT_SIZE], time[QUANTITY_TEXT_SIZE];
-    reply_say(reply, "window %s is recording %s%s%s", window->file_name, kinds_format(kinds, names),
-              command->duration_ns ? " for " : "",
+    reply_say(reply, "window %s is recording %s%s%s", window->file_name,
+              kinds_format(window->kinds, names), command->duration_ns ? " for " : "",
               command->duration_ns
                   ? quantity_format(QUANTITY_NANOSECONDS, command->duration_ns, time)
                   : "");
@@ -70,7 +70,7 @@ static void add_so_far(struct batch *batch, pid_t only_pid) {
         if (!host_is_profiled(host) || (only_pid && host->pid != only_pid))
             continue;
         const struct tally *tally = window ? window_tally(window, host) : NULL;
-        if (tally)
+        if (tally && batch->kinds & ~windowless)
             batch_add_host(batch, host, tally, batch->kinds & ~windowless);
         batch_add_host(batch, host, host->totals, windowless);
     }
@@ -78,7 +78,7 @@ static void add_so_far(struct batch *batch, pid_t only_pid) {
 
 static kind_set available_now(kind_set kinds) {
     const struct window *window = window_find("");
-    return without_window(kinds) | (window ? window->kinds & kinds : 0);
+    return without_window(kinds) | (window ? (window->kinds | 1u << KIND_SPANS) & kinds : 0);
 }
 
 static void refuse_unavailable(struct reply *reply, kind_set kinds) {

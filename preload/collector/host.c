@@ -3,6 +3,7 @@
 #include "preload/collector/handicaps.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/run.h"
+#include "preload/collector/spans.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -43,6 +44,7 @@ struct host *host_create(struct channel *channel, uint32_t slot_index, struct im
         .image = image_use(image),
         .heap = live_heap_create(follow_heap, host),
         .threads = TABLE_OF(struct host_thread, tid),
+        .open_scopes = spans_create_table(),
         .contention = contention_create(charge_waiting, host),
         .totals = tally_create(NULL, kinds_sources(kinds_counting(~0u)), -1),
     };
@@ -69,6 +71,7 @@ void host_forget_counts(struct host *host) {
     }
     live_heap_clear(&host->heap);
     host_threads_clear(host);
+    table_clear(&host->open_scopes);
     host->watched_since_ns = 0;
     address_space_clear(&host->space);
 }

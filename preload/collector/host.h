@@ -41,7 +41,9 @@ struct host {
     struct live_heap heap;
     uint64_t untracked_blocks;
     double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
-    struct table threads;
+    struct table threads, open_scopes;
+    bool has_spans;
+    uint32_t ticket_read;     /* The ring has been read since this one was taken. */
     int64_t watched_since_ns; /* By wall_watch.h; 0 if it is not. */
     struct contention contention;
     struct tally *totals; /* The first of its tallies; one for each open window follows. */

@@ -12,7 +12,9 @@ struct noted_call host_thread_noted_call(const struct host_thread *thread) {
                                cell->return_address,
                                cell->awaited,
                                (int64_t)(cell->wait_began_ns & INT64_MAX),
-                               kind < WAIT_KIND_COUNT ? kind : WAIT_NONE};
+                               kind < WAIT_KIND_COUNT ? kind : WAIT_NONE,
+                               cell->scope,
+                               cell->frame};
 }
 
 struct host_thread *host_thread_find(const struct host *host, uint64_t tid) {
@@ -28,9 +30,14 @@ static struct host_thread *add(struct host *host, uint64_t tid, int64_t time_ns)
     return thread;
 }
 
+struct host_thread *host_thread_get(struct host *host, uint64_t tid) {
+    struct host_thread *thread = host_thread_find(host, tid);
+    return thread ? thread : add(host, tid, host->record_ns);
+}
+
 struct host_thread *host_thread_start(struct host *host, const struct thread_record *record) {
-    struct host_thread *thread = host_thread_find(host, record->event.tid);
-    if (!thread && !(thread = add(host, record->event.tid, host->record_ns)))
+    struct host_thread *thread = host_thread_get(host, record->event.tid);
+    if (!thread)
         return NULL;
     uint64_t number = record->event.address;
     thread->cell = number - 1 < MOST_THREAD_CELLS ? &host->slot->cells[number - 1] : NULL;

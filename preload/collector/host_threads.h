@@ -15,6 +15,7 @@ struct watch {
     struct task_clocks clocks; /* As of then. */
     bool has_clocks;
     struct stack *blocked_at; /* With a use. NULL if it was running then. */
+    struct span_marks marks;  /* What it was in then. */
     int64_t checked_ns;       /* When its clocks last showed it still there. */
     bool is_in_hooked_call;
     uint32_t calls_seen;
@@ -32,6 +33,8 @@ struct host_thread {
     int64_t started_ns;
     bool clocks_start_with_it; /* As they do not for an executed program's main thread. */
     int64_t last_wait_ended_ns;
+    uint32_t frame;
+    int64_t frame_began_ns;
     struct sample_key in_dump; /* For thread_dump.h; holds a use of its stack, if it has one. */
     struct task_clocks dump_clocks;
 };
@@ -41,13 +44,15 @@ struct noted_call {
     uint64_t sp, fp, return_address, awaited;
     int64_t wait_began_ns;
     enum wait_kind wait_kind;
+    uint64_t scope, frame;
 };
 
 struct noted_call host_thread_noted_call(const struct host_thread *thread);
 
 struct host_thread *host_thread_find(const struct host *host, uint64_t tid);
 
-/* NULL past the limit. */
+/* These add it if need be, and return NULL past the limit. */
+struct host_thread *host_thread_get(struct host *host, uint64_t tid);
 struct host_thread *host_thread_start(struct host *host, const struct thread_record *record);
 
 /* `cpu_ns` is its clock at the end, or 0. Frees it. */

@@ -4,6 +4,8 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/perf_events.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
+#include "preload/collector/spans.h"
 #include "preload/collector/thread_dump.h"
 #include "preload/collector/windows.h"
 
@@ -32,6 +34,11 @@ static const size_t least_size[RECORD_TYPE_END] = {
     [RECORD_THREAD_START] = sizeof(struct thread_record),
     [RECORD_THREAD_END] = sizeof(struct thread_record),
     [RECORD_STACK_NOW] = sizeof(struct sample_record),
+    [RECORD_SCOPE_SAVE] = sizeof(struct span_record),
+    [RECORD_SCOPE_BEGIN] = sizeof(struct span_record),
+    [RECORD_SCOPE_END] = sizeof(struct event),
+    [RECORD_SCOPE_LABEL] = sizeof(struct span_record),
+    [RECORD_FRAME] = sizeof(struct span_record),
 };
 
 /* Small enough that a few can be added. */
@@ -97,7 +104,8 @@ static void take_sample(struct host *host, const struct ring_record *record) {
     struct sample_key key = {.stack = stack_get(host->image, &host->space, sample->frames, depth,
                                                 sample->event.flags & EVENT_TRUNCATED),
                              .thread_name = thread_name_intern(sample->thread_name),
-                             .tid = sample->event.tid};
+                             .tid = sample->event.tid,
+                             .marks = spans_marks(host, sample->scope, sample->frame)};
     if (record->type == RECORD_CPU) {
         take_cpu_sample(host, sample, key);
     } else if (record->type == RECORD_ALLOCATION) {
@@ -113,6 +121,15 @@ static void take_sample(struct host *host, const struct ring_record *record) {
         contention_name_holder(&host->contention, key);
     }
     stack_release(key.stack);
+}
+
+/* Makes sure that two texts end in it, neither too long. */
+static const struct span_record *as_span(struct ring_record *record) {
+    struct span_record *span = (struct span_record *)record->words;
+    size_t size = record->size - sizeof *span;
+    size = size < 2 * (size_t)SPAN_TEXT_SIZE ? size : 2 * (size_t)SPAN_TEXT_SIZE;
+    span->text[size] = span->text[size + 1] = '\0';
+    return span;
 }
 
 static void take_module(struct host *host, struct ring_record *record) {
@@ -141,6 +158,7 @@ static void take_perf_request(const struct host *host, const struct perf_record 
                                                    .tid = (pid_t)record->event.tid,
                                                    .signal = (int)record->signal,
                                                    .has_timer = record->has_timer,
+                                                   .is_fast = record->is_fast,
                                                    .pid_is_hearsay = host->was_forked,
                                                    .channel_file = host->channel->file});
 }
@@ -152,6 +170,21 @@ void intake_record(struct host *host, struct ring_record *record) {
     const struct event *event = body;
     host->record_ns = as_time(event->time_ns);
     switch (record->type) {
+    case RECORD_SCOPE_SAVE:
+        saved_scopes_prepare(host, as_span(record));
+        break;
+    case RECORD_SCOPE_BEGIN:
+        spans_begin_scope(host, as_span(record));
+        break;
+    case RECORD_SCOPE_END:
+        spans_end_scope(host, event);
+        break;
+    case RECORD_SCOPE_LABEL:
+        spans_label_scope(host, as_span(record));
+        break;
+    case RECORD_FRAME:
+        spans_begin_frame(host, as_span(record));
+        break;
     case RECORD_THREAD_START:
         host_thread_start(host, body);
         break;
@@ -215,6 +248,7 @@ static void take_losses(struct host *host) {
              threads = new_loss(host, LOSS_THREADS_CREATED);
     charge_loss(host, SOURCE_BLOCK, blocks, blocks, new_loss(host, LOSS_BLOCK_NS));
     charge_loss(host, SOURCE_THREADCREATE, threads, threads, 0);
+    charge_loss(host, SOURCE_SPANS, new_loss(host, LOSS_SPANS), 0, 0);
     new_loss(host, LOSS_FREES);
     if (new_loss(host, LOSS_MUTEX_RECORDS))
         contention_clear(&host->contention);

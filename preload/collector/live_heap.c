@@ -9,6 +9,7 @@ struct block {
     struct stack *stack;
     const char *thread_name;
     uint64_t tid;
+    struct span_marks marks;
     double objects, bytes;
 };
 
@@ -23,7 +24,8 @@ struct live_heap live_heap_create(heap_change_function *changed, void *context) 
 }
 
 static struct sample_key key_of(const struct block *block) {
-    return (struct sample_key){block->stack, block->thread_name, .tid = block->tid};
+    return (struct sample_key){block->stack, block->thread_name, .tid = block->tid,
+                               .marks = block->marks};
 }
 
 static void count(struct live_heap *heap, const struct block *block, double sign) {
@@ -53,8 +55,11 @@ static bool store(struct live_heap *heap, const struct block *block) {
 void live_heap_copy(struct live_heap *copy, const struct live_heap *heap) {
     heap_change_function *changed = copy->changed;
     copy->changed = NULL;
-    TABLE_FOR_EACH(const struct block, block, &heap->blocks)
-        store(copy, block);
+    TABLE_FOR_EACH(const struct block, block, &heap->blocks) {
+        struct block inherited = *block; /* The parent's span ids mean nothing in the child. */
+        inherited.marks = (struct span_marks){.path = block->marks.path};
+        store(copy, &inherited);
+    }
     copy->changed = changed;
 }
 
@@ -75,8 +80,8 @@ void live_heap_clear(struct live_heap *heap) {
 
 bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
                    double bytes) {
-    return store(heap,
-                 &(struct block){address, key.stack, key.thread_name, key.tid, objects, bytes});
+    return store(heap, &(struct block){address, key.stack, key.thread_name, key.tid, key.marks,
+                                       objects, bytes});
 }
 
 void live_heap_free(struct live_heap *heap, const struct event *event) {
@@ -105,10 +110,8 @@ void live_heap_unfree(struct live_heap *heap, const struct event *event) {
 }
 
 void live_heap_add_to(const struct live_heap *heap, struct table *sums, enum column column,
-                      bool with_tids) {
-    TABLE_FOR_EACH(const struct block, block, &heap->blocks) {
-        struct sample_key key = key_of(block);
-        key.tid = with_tids ? key.tid : 0;
-        sums_add(sums, key, column, block->objects, block->bytes);
-    }
+                      const struct tally *tally) {
+    TABLE_FOR_EACH(const struct block, block, &heap->blocks)
+        if (tally_takes(tally, &block->marks))
+            sums_add(sums, tally_key(tally, key_of(block)), column, block->objects, block->bytes);
 }

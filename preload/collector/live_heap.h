@@ -1,7 +1,7 @@
 /* The sampled blocks that one process has not freed. */
 #pragma once
 
-#include "preload/collector/sums.h"
+#include "preload/collector/tally.h"
 
 /* Called after each change. A block that has gone has negative values. */
 typedef void heap_change_function(void *context, struct sample_key key, double objects,
@@ -33,6 +33,6 @@ bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key k
 void live_heap_free(struct live_heap *heap, const struct event *event);
 void live_heap_unfree(struct live_heap *heap, const struct event *event);
 
-/* Adds to `column` and the one after it. */
+/* Adds the blocks that the tally takes to `column` and the one after it. */
 void live_heap_add_to(const struct live_heap *heap, struct table *sums, enum column column,
-                      bool with_tids);
+                      const struct tally *tally);

@@ -11,6 +11,7 @@
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
 #include "preload/collector/schedule.h"
 #include "preload/collector/wall_watch.h"
 
@@ -96,6 +97,7 @@ static void tend(bool is_tick) {
     commands_end_fetches(NULL);
     if (roster_is_alive() || !roster_has_had_hosts())
         commands_run_schedule();
+    saved_scopes_tend();
     wall_watch_tend();
     fifo_tend(roster_is_alive() || !roster_has_had_hosts(), is_tick);
     log_lease_tend(is_tick);

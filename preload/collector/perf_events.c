@@ -29,7 +29,7 @@ struct event {
 };
 
 struct configuration {
-    int64_t period_ns;
+    int64_t period_ns, fast_period_ns;
     bool is_offered;
 };
 
@@ -37,6 +37,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static struct perf_request requests[MOST_WAITING_REQUESTS];
 static size_t request_count;
+static bool is_serving, is_awaited;
 static struct configuration wanted;
 static _Atomic int refusal;
 
@@ -86,7 +87,14 @@ static void refuse_all(int error) {
     loop_wake();
 }
 
-static int64_t period_to_use(void) {
+static bool is_wanted(const struct perf_request *request) {
+    return !request->has_timer || applied.is_offered ||
+           (request->is_fast && applied.fast_period_ns);
+}
+
+static int64_t period_for(const struct perf_request *request) {
+    if (request->is_fast && applied.fast_period_ns)
+        return applied.fast_period_ns;
     return applied.period_ns ? applied.period_ns : IDLE_PERIOD_NS;
 }
 
@@ -100,7 +108,7 @@ static bool is_genuine(const struct perf_request *request) {
 }
 
 static int open_for(const struct perf_request *request) {
-    int fd = budget_keep_descriptor(open_event(request->tid, period_to_use()),
+    int fd = budget_keep_descriptor(open_event(request->tid, period_for(request)),
                                     request->has_timer ? DESCRIPTOR_WANTED : DESCRIPTOR_NEEDED);
     if (fd < 0) {
         /* One host may be out of reach because it has changed user. */
@@ -124,35 +132,39 @@ static void drop(struct event *event) {
     table_remove(&events, event);
 }
 
+static void tend(struct event *event, bool period_changed) {
+    int64_t period_ns = period_for(&event->request);
+    if (!is_wanted(&event->request) || !thread_exists(&event->request))
+        drop(event);
+    else if (period_changed && event->fd >= 0)
+        ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+}
+
 static void serve(const struct perf_request *request) {
     struct event *event = table_find(&events, &request->tid);
     if (event && event->request.host_serial == request->host_serial &&
-        event->request.signal == request->signal)
+        event->request.signal == request->signal) {
+        bool period_changed = event->request.is_fast != request->is_fast;
+        event->request.is_fast = request->is_fast;
+        tend(event, period_changed);
         return;
+    }
     /* A fork's request may be served after that of the image which it has exec'd. */
     if (event && !is_genuine(request))
         return;
     if (event)
         drop(event);
-    if (refusal || (request->has_timer && !applied.is_offered) ||
-        table_count(&events) >= MOST_EVENTS || request->tid <= 0 || !thread_exists(request))
+    if (refusal || !is_wanted(request) || table_count(&events) >= MOST_EVENTS ||
+        request->tid <= 0 || !thread_exists(request))
         return;
     *(struct event *)table_add(&events, &request->tid, NULL) =
         (struct event){request->tid, is_genuine(request) ? open_for(request) : -1, *request};
 }
 
-static void tend_events(bool period_changed) {
-    int64_t period_ns = period_to_use();
-    TABLE_FOR_EACH(struct event, event, &events) {
-        if ((event->request.has_timer && !applied.is_offered) || !thread_exists(&event->request))
-            drop(event);
-        else if (period_changed && event->fd >= 0)
-            ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
-    }
-}
-
 static bool is_applied(void) {
-    return wanted.period_ns == applied.period_ns && wanted.is_offered == applied.is_offered;
+    return wanted.period_ns == applied.period_ns &&
+           wanted.fast_period_ns == applied.fast_period_ns &&
+           wanted.is_offered == applied.is_offered;
 }
 
 static void *work(void *unused) {
@@ -163,21 +175,26 @@ static void *work(void *unused) {
         refuse_all(error);
     for (int64_t sweep_ns = 0;;) {
         pthread_mutex_lock(&lock);
+        is_serving = false;
+        if (is_awaited && !request_count)
+            loop_wake();
+        is_awaited &= request_count > 0;
         struct timespec sweep = {sweep_ns / SECOND_NS, sweep_ns % SECOND_NS};
         if (!request_count && is_applied())
             pthread_cond_clockwait(&has_work, &lock, CLOCK_MONOTONIC, &sweep);
-        bool must_tend = !is_applied() || now_ns() >= sweep_ns;
-        bool period_changed = wanted.period_ns != applied.period_ns;
+        bool period_changed = !is_applied(), must_tend = period_changed || now_ns() >= sweep_ns;
         applied = wanted;
         struct perf_request request = {0};
         if (request_count) { /* In order: a thread's later request names its newer signal. */
             request = requests[0];
+            is_serving = true;
             memmove(requests, requests + 1, --request_count * sizeof *requests);
         }
         pthread_mutex_unlock(&lock);
 
         if (must_tend) {
-            tend_events(period_changed);
+            TABLE_FOR_EACH(struct event, event, &events)
+                tend(event, period_changed);
             sweep_ns = now_ns() + SWEEP_EVERY_NS;
         }
         if (request.host_serial)
@@ -202,11 +219,19 @@ void perf_events_request(const struct perf_request *request) {
     pthread_mutex_unlock(&lock);
 }
 
-void perf_events_configure(int64_t period_ns, bool is_offered) {
+void perf_events_configure(int64_t period_ns, bool is_offered, int64_t fast_period_ns) {
     pthread_mutex_lock(&lock);
-    wanted = (struct configuration){period_ns, is_offered};
+    wanted = (struct configuration){period_ns, fast_period_ns, is_offered};
     pthread_cond_signal(&has_work);
     pthread_mutex_unlock(&lock);
+}
+
+bool perf_events_are_settled(void) {
+    pthread_mutex_lock(&lock);
+    bool is_settled = refusal || (!request_count && !is_serving);
+    is_awaited |= !is_settled;
+    pthread_mutex_unlock(&lock);
+    return is_settled;
 }
 
 int perf_events_refusal(void) {

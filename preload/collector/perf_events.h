@@ -13,15 +13,19 @@ struct perf_request {
     uint64_t host_serial;
     pid_t pid, tid;
     int signal;
-    bool has_timer;      /* If not, the thread keeps its event even while none are offered. */
+    bool has_timer; /* If not, the thread keeps its event even while none are offered. */
+    bool is_fast;
     bool pid_is_hearsay; /* It must be seen to map the channel before it is sent signals. */
     struct stat channel_file;
 };
 
 void perf_events_request(const struct perf_request *request);
 
-/* A period of 0 is no sampling. */
-void perf_events_configure(int64_t period_ns, bool is_offered);
+/* A period of 0 is no sampling. Where `fast_period_ns` is not 0, fast threads are offered that. */
+void perf_events_configure(int64_t period_ns, bool is_offered, int64_t fast_period_ns);
+
+/* Whether all requests have been served. If not, the loop is woken once they have. */
+bool perf_events_are_settled(void);
 
 /* The error with which this machine refuses them; 0 if it does not, or has not been asked. */
 int perf_events_refusal(void);

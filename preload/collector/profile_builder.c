@@ -1,28 +1,12 @@
 #include "preload/collector/profile_builder.h"
 
 #include "preload/channel/ring.h"
+#include "preload/collector/sample_labels.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-enum own_label {
-    LABEL_PID,
-    LABEL_THREAD,
-    LABEL_TID,
-    LABEL_LOCK,
-    LABEL_WAIT,
-    LABEL_STATE,
-    LABEL_HOLDER,
-    OWN_LABEL_COUNT,
-};
-
-static const char *const own_keys[OWN_LABEL_COUNT] = {
-    [LABEL_PID] = "pid",       [LABEL_THREAD] = "thread", [LABEL_TID] = "tid",
-    [LABEL_LOCK] = "lock",     [LABEL_WAIT] = "wait",     [LABEL_STATE] = "state",
-    [LABEL_HOLDER] = "holder",
-};
 
 struct known_place {
     place where;
@@ -34,10 +18,7 @@ struct builder {
     struct profile *profile;
     const struct snapshot *snapshot;
     struct table places;
-    struct profile_label labels[MOST_LABELS + OWN_LABEL_COUNT];
-    uint32_t label_count;
-    uint32_t shared_label_count; /* Those at the front, which every sample has. */
-    profile_string own_keys[OWN_LABEL_COUNT], count_unit;
+    struct sample_labels labels;
     uint32_t location_ids[RING_LONGEST_RECORD_WORDS + 1];
 };
 
@@ -173,29 +154,10 @@ static uint32_t fill_locations(struct builder *builder, const struct stack *stac
     return count;
 }
 
-static void add_text_label(struct builder *builder, enum own_label key, const char *text) {
-    if (text)
-        builder->labels[builder->label_count++] = (struct profile_label){
-            builder->own_keys[key], .text = profile_add_string(builder->profile, text)};
-}
-
-static void add_number_label(struct builder *builder, enum own_label key, uint64_t number) {
-    if (number)
-        builder->labels[builder->label_count++] = (struct profile_label){
-            builder->own_keys[key], .unit = builder->count_unit, .number = (int64_t)number};
-}
-
-static uint32_t fill_labels(struct builder *builder, const struct sample_key *key) {
-    builder->label_count = builder->shared_label_count;
-    add_text_label(builder, LABEL_THREAD, key->thread_name);
-    add_number_label(builder, LABEL_TID, key->tid);
-    add_text_label(builder, LABEL_WAIT, wait_kind_name(key->wait));
-    add_text_label(builder, LABEL_STATE, thread_state_name(key->state));
-    add_number_label(builder, LABEL_HOLDER, key->holder_tid);
-    if (key->lock)
-        builder->labels[builder->label_count++] = (struct profile_label){
-            builder->own_keys[LABEL_LOCK], .text = lock_name(builder, key->lock)};
-    return builder->label_count;
+static void add_sample(struct builder *builder, uint32_t location_count, int64_t *values) {
+    profile_add_sample(builder->profile, &(struct profile_sample){
+                                             location_count, builder->labels.count,
+                                             builder->location_ids, builder->labels.list, values});
 }
 
 static void add_sum(struct builder *builder, const struct sum *sum) {
@@ -204,27 +166,21 @@ static void add_sum(struct builder *builder, const struct sum *sum) {
         any |= values[i] = llround(fmin(fmax(sum->values[i], 0), 0x1p62));
     if (!any)
         return;
-    struct profile_sample sample = {fill_locations(builder, sum->key.stack),
-                                    fill_labels(builder, &sum->key), builder->location_ids,
-                                    builder->labels, values};
-    profile_add_sample(builder->profile, &sample);
+    sample_labels_of_key(&builder->labels, &sum->key,
+                         sum->key.lock ? lock_name(builder, sum->key.lock) : 0);
+    add_sample(builder, fill_locations(builder, sum->key.stack), values);
 }
 
-static void prepare_labels(struct builder *builder) {
-    struct profile *profile = builder->profile;
-    for (enum own_label key = 0; key < OWN_LABEL_COUNT; key++)
-        builder->own_keys[key] = profile_add_string(profile, own_keys[key]);
-    builder->count_unit = profile_add_string(profile, "count");
-
-    struct labels users;
-    struct problem unused;
-    labels_parse(builder->snapshot->labels, &users, &unused);
-    for (size_t i = 0; i < users.count; i++)
-        builder->labels[builder->label_count++] =
-            (struct profile_label){profile_add_string(profile, users.pairs[i].key),
-                                   .text = profile_add_string(profile, users.pairs[i].value)};
-    add_number_label(builder, LABEL_PID, builder->snapshot->has_ids ? builder->snapshot->pid : 0);
-    builder->shared_label_count = builder->label_count;
+/* A span's stack is its name, inside the names of the scopes around it. */
+static void add_span(struct builder *builder, const struct span_row *span) {
+    uint32_t count = 0;
+    for (const struct scope_path *path = span->marks.path; path; path = path->parent)
+        builder->location_ids[count++] = add_named_location(builder->profile, 0, path->name);
+    if (!count)
+        builder->location_ids[count++] = add_named_location(builder->profile, 0, "frame");
+    sample_labels_of_span(&builder->labels, span);
+    add_sample(builder, count,
+               (int64_t[]){llround(span->count), llround(fmin(span->total_ns, 0x1p62))});
 }
 
 static void add_header(struct profile *profile, const struct snapshot *snapshot) {
@@ -252,8 +208,10 @@ void profile_add_snapshot(struct profile *profile, const struct snapshot *snapsh
     struct builder builder = {
         .profile = profile, .snapshot = snapshot, .places = TABLE_OF(struct known_place, where)};
     add_header(profile, snapshot);
-    prepare_labels(&builder);
+    sample_labels_prepare(&builder.labels, profile, snapshot);
     TABLE_FOR_EACH(const struct sum, sum, &snapshot->sums)
         add_sum(&builder, sum);
+    for (size_t i = 0; i < snapshot->span_count; i++)
+        add_span(&builder, &snapshot->spans[i]);
     table_clear(&builder.places);
 }

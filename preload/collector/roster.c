@@ -9,6 +9,7 @@
 #include "preload/collector/procfs.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
 #include "preload/collector/windows.h"
 
 #include <errno.h>
@@ -75,6 +76,7 @@ static void finish(struct host *host) {
                 "%s ended before a window was opened or a dump asked for, so nothing was written",
                 host->image->program);
         windows_end_host(host, !roster_is_alive());
+        saved_scopes_end(host, 0); /* Any that a process still at work has begun meanwhile. */
     }
     host_forget_counts(host);
     enter_stage(host, HOST_FINISHED);

@@ -12,12 +12,12 @@
 #include <string.h>
 
 /* The burst covers 100 ms of CPU, of which the first perf event's opening may take a third. */
-enum { AUTO_HZ = 100, BURST_HZ = 2500, BURST_SAMPLES = 250 };
+enum { AUTO_HZ = 100, BURST_HZ = 2500, BURST_SAMPLES = 250, FAST_HZ = 2000 };
 #define BURST_QUIET_NS (200 * MILLISECOND_NS)
 
 static struct plan {
-    int64_t cpu_period_ns, perf_offered, heap_rate, mutex_fraction, block_rate_ns, max_depth,
-        counts_threads;
+    int64_t cpu_period_ns, fast_period_ns, perf_offered, heap_rate, mutex_fraction, block_rate_ns,
+        max_depth, counts_threads;
 } plan;
 
 static kind_set counting_kinds;
@@ -43,6 +43,7 @@ void sampling_plan_tell(struct channel *channel) {
     controls->max_depth = plan.max_depth;
     controls->perf_offered = plan.perf_offered && !channel->ids_are_foreign;
     controls->cpu_period_ns = plan.cpu_period_ns;
+    controls->fast_period_ns = plan.fast_period_ns;
     controls->mutex_fraction = plan.mutex_fraction;
     controls->block_rate_ns = plan.block_rate_ns;
     controls->counts_threads = plan.counts_threads;
@@ -93,6 +94,9 @@ void sampling_plan_apply(void) {
     if (is_wanted(SOURCE_CPU) && settings->cpu_hz) {
         bool is_burst = settings->cpu_hz == CPU_HZ_AUTO && burst_samples_left;
         wanted.cpu_period_ns = is_burst ? period_for(BURST_HZ) : sampling_plan_steady_period_ns();
+        wanted.fast_period_ns = settings->cpu_hz == CPU_HZ_AUTO
+                                    ? earlier(wanted.cpu_period_ns, period_for(FAST_HZ))
+                                    : wanted.cpu_period_ns;
         wanted.perf_offered = may_use_perf() && (settings->cpu_timer == CPU_TIMER_PERF ||
                                                  wanted.cpu_period_ns < run.tick_ns);
         report_shortfall();
@@ -102,7 +106,8 @@ void sampling_plan_apply(void) {
     if (wanted.cpu_period_ns != plan.cpu_period_ns)
         plan_samples = plan_cpu_ns = 0;
     plan = wanted;
-    perf_events_configure(plan.cpu_period_ns, plan.perf_offered);
+    perf_events_configure(plan.cpu_period_ns, plan.perf_offered,
+                          plan.fast_period_ns < run.tick_ns ? plan.fast_period_ns : 0);
     for (struct channel *channel = channels; channel; channel = channel->next)
         sampling_plan_tell(channel);
 }

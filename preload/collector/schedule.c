@@ -22,7 +22,7 @@ struct window *schedule_open(const char *name, kind_set kinds, int64_t duration_
         interval_began_ns = window->opened_ns;
         window->interval = run.settings.interval_ns ? ++last_interval : 0;
     }
-    if (kinds_need(kinds, SOURCE_CPU))
+    if (kinds_need(window->kinds, SOURCE_CPU))
         sampling_plan_begin_burst();
     return window;
 }
@@ -30,7 +30,7 @@ struct window *schedule_open(const char *name, kind_set kinds, int64_t duration_
 void schedule_begin(void) {
     sampling_plan_start_counting(run.settings.profiles);
     if (run.settings.start_ns == START_NOW)
-        schedule_open("", run.settings.profiles, 0);
+        schedule_open("", 0, 0);
     else if (run.settings.start_ns != START_MANUAL)
         first_opens_ns = now_ns() + run.settings.start_ns;
 }
@@ -58,12 +58,14 @@ static void begin_next_interval(void) {
     static bool is_announced;
     struct window *window = window_find("");
     kind_set kinds = window->kinds;
+    bool has_usual_kinds = window->has_usual_kinds;
     int64_t closes_ns = window->closes_ns, due_ns = interval_ends_ns();
     if (!window->interval)
         window->interval = ++last_interval;
     window_close(window, is_announced ? NULL : &log_caller);
     is_announced = true;
     window = window_open("", kinds, closes_ns, NULL, 0);
+    window->has_usual_kinds = has_usual_kinds;
     window->interval = ++last_interval;
     bool is_behind = window->opened_ns - due_ns > run.settings.interval_ns / 2;
     interval_began_ns = is_behind ? window->opened_ns : due_ns;
@@ -79,5 +81,5 @@ void schedule_run(void) {
     if (interval_ends_ns() <= time_ns)
         begin_next_interval();
     if (first_opens_ns <= time_ns)
-        schedule_open("", run.settings.profiles, 0);
+        schedule_open("", 0, 0);
 }

@@ -7,7 +7,7 @@
 /* At start-up. */
 void schedule_begin(void);
 
-/* Opens a user's window, after writing any of the same name. `duration_ns` may be 0. */
+/* Opens a user's window, after writing any of the same name. `kinds` and `duration_ns` may be 0. */
 struct window *schedule_open(const char *name, kind_set kinds, int64_t duration_ns);
 
 int64_t schedule_next_ns(void);

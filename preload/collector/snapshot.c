@@ -5,6 +5,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/snapshot_kinds.h"
+#include "preload/collector/spans.h"
 #include "proto/array.h"
 #include "proto/format.h"
 
@@ -26,7 +27,11 @@ static void comment_on_gaps(struct snapshot *snapshot, const struct host *host,
                          "note: counted from when it was first asked for, %.1f s after load; list "
                          "it in `profiles` to count from load",
                          (double)late_ns / SECOND_NS);
-    if (tally->lost_records[source])
+    if (tally->lost_records[source] && source == SOURCE_SPANS)
+        snapshot_comment(snapshot,
+                         "note: %llu spans came too fast for the collector, and are left out",
+                         (unsigned long long)tally->lost_records[source]);
+    else if (tally->lost_records[source])
         snapshot_comment(snapshot, "note: %llu samples were lost, and show as [lost]",
                          (unsigned long long)tally->lost_records[source]);
     for (const struct handicap_info *info = handicap_table; info->text; info++)
@@ -43,11 +48,13 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
         [SOURCE_MUTEX] = snapshot_finish_mutex,
         [SOURCE_BLOCK] = snapshot_finish_block,
         [SOURCE_THREADCREATE] = snapshot_finish_threadcreate,
+        [SOURCE_SPANS] = snapshot_finish_spans,
         [SOURCE_THREADS] = snapshot_finish_threads,
     };
     enum source source = kind_table[kind].source;
     struct image *image = host->image;
-    int64_t duration_ns = kind_table[kind].is_instant ? 0 : now_ns() - tally->began_ns;
+    int64_t time_ns = now_ns(), ended_ns = tally->ended_ns ? tally->ended_ns : time_ns;
+    int64_t began_ns = kind_table[kind].is_instant ? ended_ns : tally_since_ns(tally, source);
     struct snapshot *snapshot = XNEW(struct snapshot);
     *snapshot = (struct snapshot){
         .kind = kind,
@@ -60,13 +67,15 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
                        ? XDUPVEC(struct module *, image->modules, image->module_count)
                        : NULL,
         .module_count = image->module_count,
-        .unix_time_ns = clock_ns(CLOCK_REALTIME) - duration_ns,
-        .duration_ns = duration_ns,
+        .unix_time_ns = clock_ns(CLOCK_REALTIME) - (time_ns - began_ns),
+        .duration_ns = ended_ns > began_ns ? ended_ns - began_ns : 0,
         .symbols = run.settings.symbols,
         .labels = xstrdup(run.settings.labels),
     };
     snapshot_comment(snapshot, "command: %s", image->command_line);
     finish[source](snapshot, host, tally);
+    if (!kind_table[kind].is_instant)
+        spans_drop_detail(host, tally, &snapshot->sums);
     comment_on_gaps(snapshot, host, tally, source);
     if (snapshot->advice)
         snapshot_comment(snapshot, "note: %s", snapshot->advice);
@@ -79,6 +88,7 @@ void snapshot_destroy(struct snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->comment_count; i++)
         free(snapshot->comments[i]);
     free(snapshot->comments);
+    free(snapshot->spans);
     free(snapshot->modules);
     free(snapshot->labels);
     free(snapshot->advice);

@@ -8,6 +8,8 @@
 struct snapshot {
     enum kind kind;
     struct table sums;
+    struct span_row *spans; /* Their began_ns count from the profile's start. */
+    size_t span_count;
     bool is_empty;
 
     pid_t pid;

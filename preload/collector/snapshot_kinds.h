@@ -8,7 +8,7 @@ typedef void snapshot_finisher(struct snapshot *snapshot, const struct host *hos
                                const struct tally *tally);
 
 /* snapshot_time.c */
-snapshot_finisher snapshot_finish_cpu, snapshot_finish_wall;
+snapshot_finisher snapshot_finish_cpu, snapshot_finish_wall, snapshot_finish_spans;
 
 /* snapshot_memory.c */
 snapshot_finisher snapshot_finish_heap, snapshot_finish_peak;

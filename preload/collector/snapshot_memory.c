@@ -7,11 +7,12 @@
 
 enum { FEW_HEAP_SAMPLES = 10 };
 
-static void add_live_heap(struct snapshot *snapshot, const struct host *host, enum column column) {
+static void add_live_heap(struct snapshot *snapshot, const struct host *host,
+                          const struct tally *tally, enum column column) {
     snapshot->period = run.settings.heap_rate;
-    live_heap_add_to(&host->heap, &snapshot->sums, column, snapshot->has_ids);
+    live_heap_add_to(&host->heap, &snapshot->sums, column, tally);
     /* What a child inherits and drops at exec is no news. */
-    if (table_count(&host->heap.blocks) && !(host->was_forked && host->execd_ns))
+    if (table_count(&snapshot->sums) && !(host->was_forked && host->execd_ns))
         snapshot->is_empty = false;
     char rate[QUANTITY_TEXT_SIZE];
     quantity_format(QUANTITY_BYTES, run.settings.heap_rate, rate);
@@ -27,7 +28,7 @@ static void add_live_heap(struct snapshot *snapshot, const struct host *host, en
 
 void snapshot_finish_heap(struct snapshot *snapshot, const struct host *host,
                           const struct tally *tally) {
-    add_live_heap(snapshot, host, COLUMN_LIVE_COUNT);
+    add_live_heap(snapshot, host, tally, COLUMN_LIVE_COUNT);
     char rate[QUANTITY_TEXT_SIZE];
     quantity_format(QUANTITY_BYTES, run.settings.heap_rate, rate);
     unsigned long long samples = tally->records[SOURCE_HEAP];
@@ -45,7 +46,7 @@ void snapshot_finish_heap(struct snapshot *snapshot, const struct host *host,
 
 void snapshot_finish_peak(struct snapshot *snapshot, const struct host *host,
                           const struct tally *tally) {
-    add_live_heap(snapshot, host, COLUMN_COUNT);
+    add_live_heap(snapshot, host, tally, COLUMN_COUNT);
     double bytes = sums_total(&snapshot->sums, COLUMN_AMOUNT);
     int64_t after_ns = tally->peak_ns > tally->began_ns ? tally->peak_ns - tally->began_ns : 0;
     snapshot_comment(snapshot, "peak: %.1f MiB, %.3f s after %s", bytes / (1 << 20),

@@ -46,13 +46,33 @@ void snapshot_finish_cpu(struct snapshot *snapshot, const struct host *host,
 void snapshot_finish_wall(struct snapshot *snapshot, const struct host *host,
                           const struct tally *tally) {
     snapshot->period = wall_watch_period_ns();
-    int64_t end_ns = host->execd_ns ? host->execd_ns : tally->began_ns + snapshot->duration_ns;
+    int64_t end_ns = host->execd_ns ? host->execd_ns
+                                    : tally_since_ns(tally, SOURCE_WALL) + snapshot->duration_ns;
     snapshot->is_empty = !wall_total_match(&snapshot->sums, host, tally, end_ns);
     snapshot_comment(snapshot, "wall_hz: %s%.0f",
                      run.settings.wall_hz == WALL_HZ_AUTO ? "auto; last " : "",
                      (double)SECOND_NS / (double)snapshot->period);
+    if (tally->wall_began_ns)
+        snapshot_comment(snapshot,
+                         "wall is recorded from the first span, %.3f s after the window opened",
+                         (double)(tally->wall_began_ns - tally->began_ns) / SECOND_NS);
     snapshot_explain_invisible(snapshot, host);
     if (!run.settings.cpu_hz)
         snapshot->advice =
             xstrdup("running threads have no stacks while cpu_hz is 0; set it to auto");
+}
+
+void snapshot_finish_spans(struct snapshot *snapshot, const struct host *host,
+                           const struct tally *tally) {
+    (void)host;
+    snapshot->period = 1;
+    snapshot->spans = span_log_copy(&tally->spans, &snapshot->span_count);
+    for (size_t i = 0; i < snapshot->span_count; i++)
+        snapshot->spans[i].began_ns -= tally->began_ns;
+    if (tally->spans.summed_count)
+        snapshot_comment(snapshot, "%llu faster spans are summed by name and duration",
+                         (unsigned long long)tally->spans.summed_count);
+    if (snapshot->is_empty)
+        snapshot->advice =
+            xstrdup("no span ended; set frame, scope or requests, or mark them with libprof.h");
 }

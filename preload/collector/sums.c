@@ -40,14 +40,30 @@ void sums_add(struct table *sums, struct sample_key key, enum column column, dou
     sum->values[column + 1] += amount;
 }
 
+static void add_values(struct table *sums, struct sample_key key, const struct sum *from) {
+    struct sum *sum = sum_for(sums, key);
+    for (size_t i = 0; i < MOST_SAMPLE_TYPES; i++)
+        sum->values[i] += from->values[i];
+}
+
 struct table sums_copy(const struct table *sums) {
     struct table copy = NO_SUMS;
-    TABLE_FOR_EACH(const struct sum, sum, sums) {
-        struct sum *copied = sum_for(&copy, sum->key);
-        for (size_t i = 0; i < MOST_SAMPLE_TYPES; i++)
-            copied->values[i] += sum->values[i];
-    }
+    TABLE_FOR_EACH(const struct sum, sum, sums)
+        add_values(&copy, sum->key, sum);
     return copy;
+}
+
+void sums_change_keys(struct table *sums,
+                      void (*change)(const void *context, struct sample_key *key),
+                      const void *context) {
+    struct table changed = NO_SUMS;
+    TABLE_FOR_EACH(const struct sum, sum, sums) {
+        struct sample_key key = sum->key;
+        change(context, &key);
+        add_values(&changed, key, sum);
+    }
+    sums_clear(sums);
+    *sums = changed;
 }
 
 double sums_total(const struct table *sums, enum column column) {

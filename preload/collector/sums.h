@@ -1,11 +1,21 @@
 /* Values added up by stack and labels: the body of a profile. */
 #pragma once
 
+#include "preload/collector/scope_path.h"
 #include "preload/collector/stack.h"
 #include "preload/collector/table.h"
 #include "preload/control/kinds.h"
 
 enum thread_state { STATE_NONE, STATE_RUNNING, STATE_BLOCKED, STATE_STOPPED, STATE_COUNT };
+
+/* The spans that a sample was taken in. Each part is 0 for none, and all but the path also where
+ * the span's detail is not kept. */
+struct span_marks {
+    const struct scope_path *path;
+    uint64_t scope, root_scope; /* The second only if they nest. */
+    uint32_t frame;
+    uint32_t saving; /* The number of the innermost saved scope. */
+};
 
 struct sample_key {
     struct stack *stack;
@@ -14,6 +24,7 @@ struct sample_key {
     uint64_t tid;            /* 0 if none. */
     uint32_t holder_tid;     /* Of the thread that this one waits for; 0 if none. */
     uint16_t state, wait;    /* enum thread_state, enum wait_kind */
+    struct span_marks marks;
 };
 
 /* As labels have them; NULL for none. */
@@ -44,6 +55,12 @@ void sums_add(struct table *sums, struct sample_key key, enum column column, dou
               double amount);
 
 struct table sums_copy(const struct table *sums);
+
+/* Sums whose keys become equal are added up. */
+void sums_change_keys(struct table *sums,
+                      void (*change)(const void *context, struct sample_key *key),
+                      const void *context);
+
 double sums_total(const struct table *sums, enum column column);
 void sums_clear(struct table *sums);
 

@@ -21,6 +21,8 @@ struct tally *tally_create(struct window *window, source_set sources, int64_t be
     tally->began_ns = now_ns();
     tally->began_cpu_ns = began_cpu_ns;
     tally->earlier_waiting = TABLE_OF(struct earlier_waiting, lock_address);
+    tally->spans = span_log_create();
+    tally->inner_savings = (struct table){sizeof tally->saving, sizeof tally->saving, NULL};
     return tally;
 }
 
@@ -28,6 +30,8 @@ void tally_destroy(struct tally *tally) {
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         sums_clear(&tally->sums[source]);
     table_clear(&tally->earlier_waiting);
+    table_clear(&tally->inner_savings);
+    span_log_clear(&tally->spans);
     free(tally);
 }
 
@@ -42,9 +46,40 @@ bool tally_counts(const struct tally *tally, enum source source) {
            (tally->window || sampling_plan_counting_since_ns(source));
 }
 
+int64_t tally_since_ns(const struct tally *tally, enum source source) {
+    int64_t asked_ns = !tally->window          ? sampling_plan_counting_since_ns(source)
+                       : source == SOURCE_WALL ? tally->wall_began_ns
+                                               : 0;
+    return asked_ns > tally->began_ns ? asked_ns : tally->began_ns;
+}
+
+void tally_take_inner_scope(struct tally *tally, uint32_t saving) {
+    table_add(&tally->inner_savings, &saving, NULL);
+}
+
+bool tally_takes(const struct tally *tally, const struct span_marks *marks) {
+    return !tally->saving || marks->saving == tally->saving ||
+           table_find(&tally->inner_savings, &marks->saving);
+}
+
+struct sample_key tally_key(const struct tally *tally, struct sample_key key) {
+    if (!tally->window) {
+        key.tid = 0;
+        key.marks = (struct span_marks){.path = key.marks.path};
+    }
+    return key;
+}
+
+void tally_add_span(struct tally *tally, const struct span_row *span, bool may_keep) {
+    if (!tally_takes(tally, &span->marks))
+        return;
+    tally->records[SOURCE_SPANS]++;
+    span_log_add(&tally->spans, span, may_keep);
+}
+
 void tally_add(struct tally *tally, enum source source, struct sample_key key, double count,
                double amount) {
-    if (!tally_counts(tally, source))
+    if (!tally_counts(tally, source) || !tally_takes(tally, &key.marks))
         return;
     uint64_t address = place_address(key.lock);
     struct earlier_waiting *earlier =
@@ -53,15 +88,13 @@ void tally_add(struct tally *tally, enum source source, struct sample_key key, d
         pay_off(&earlier->waits, &count);
         pay_off(&earlier->delay_ns, &amount);
     }
-    if (!tally->window) /* Totals must stay bounded however many threads come and go. */
-        key.tid = 0;
     tally->records[source]++;
-    sums_add(&tally->sums[source], key, COLUMN_COUNT, count, amount);
+    sums_add(&tally->sums[source], tally_key(tally, key), COLUMN_COUNT, count, amount);
 }
 
 void tally_add_stretch(struct tally *tally, enum source source, struct sample_key key, double count,
                        int64_t began_ns, int64_t ended_ns) {
-    double from_ns = fmax((double)tally->began_ns, (double)sampling_plan_counting_since_ns(source));
+    double from_ns = (double)tally_since_ns(tally, source);
     double whole_ns = (double)ended_ns - (double)began_ns;
     double seen_ns = fmin((double)ended_ns - from_ns, whole_ns);
     /* A wait is one wait however little of it was seen; looks come with time. */
@@ -72,8 +105,10 @@ void tally_add_stretch(struct tally *tally, enum source source, struct sample_ke
 
 void tally_follow_heap(struct tally *tally, struct sample_key key, double objects, double bytes,
                        double live_bytes, int64_t time_ns) {
-    if (!tally_counts(tally, SOURCE_PEAK))
+    if (!tally_counts(tally, SOURCE_PEAK) || !tally_takes(tally, &key.marks))
         return;
+    if (tally->saving)
+        live_bytes = tally->saved_live_bytes += bytes;
     if (!tally->peak_ns) {
         tally->peak_bytes = live_bytes - bytes;
         tally->peak_ns = tally->began_ns;

@@ -3,6 +3,7 @@
 #include "preload/collector/intake.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/remote_stack.h"
+#include "preload/collector/spans.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -43,6 +44,7 @@ static bool name_mutex(struct host *host, const struct host_thread *thread,
 static void name_wait(struct host *host, const struct host_thread *thread,
                       const struct task_position *position, struct sample_key *key) {
     struct noted_call call = host_thread_noted_call(thread);
+    key->marks = spans_marks(host, call.scope, call.frame);
     bool is_in_futex = position->is_visible && position->call == SYS_futex;
     if (position->is_visible && !is_in_futex)
         return;

@@ -11,18 +11,22 @@ struct thread_total {
 };
 
 static double time_since(const struct tally *tally, int64_t began_ns, int64_t end_ns) {
-    return fmax((double)end_ns - fmax((double)began_ns, (double)tally->began_ns), 0);
+    return fmax((double)end_ns - fmax((double)began_ns, (double)tally_since_ns(tally, SOURCE_WALL)),
+                0);
 }
 
 static void add_live_threads(struct table *sums, const struct host *host, const struct tally *tally,
                              int64_t end_ns) {
     TABLE_FOR_EACH(const struct host_thread, thread, &host->threads) {
-        sums_add(sums, wall_life_key(thread), COLUMN_COUNT, 0,
-                 time_since(tally, thread->started_ns, end_ns));
+        if (!tally->saving)
+            sums_add(sums, wall_life_key(thread), COLUMN_COUNT, 0,
+                     time_since(tally, thread->started_ns, end_ns));
+        struct sample_key key = host_thread_key(thread, thread->watch.blocked_at, STATE_BLOCKED);
+        key.marks = thread->watch.marks;
         double blocked_ns = time_since(tally, thread->watch.since_ns, end_ns);
-        if (thread->watch.blocked_at)
-            sums_add(sums, host_thread_key(thread, thread->watch.blocked_at, STATE_BLOCKED),
-                     COLUMN_COUNT, blocked_ns / (double)wall_watch_period_ns(), blocked_ns);
+        if (key.stack && tally_takes(tally, &key.marks))
+            sums_add(sums, key, COLUMN_COUNT, blocked_ns / (double)wall_watch_period_ns(),
+                     blocked_ns);
     }
 }
 

@@ -4,12 +4,17 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/remote_stack.h"
 #include "preload/collector/run.h"
+#include "preload/collector/saved_scopes.h"
+#include "preload/collector/spans.h"
 #include "preload/collector/windows.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define AUTO_PERIOD_NS (10 * MILLISECOND_NS)
+#define FRAMES_PERIOD_NS (4 * MILLISECOND_NS)
+#define SAVING_PERIOD_NS MILLISECOND_NS
+#define FRAMES_LINGER_NS (2 * SECOND_NS)
 #define DISCOVERY_NS (100 * MILLISECOND_NS)
 
 enum {
@@ -33,6 +38,7 @@ int64_t wall_watch_period_ns(void) {
 static void charge_blocked(struct host *host, const struct host_thread *thread, struct stack *stack,
                            int64_t began_ns, int64_t ended_ns) {
     struct sample_key key = host_thread_key(thread, stack, STATE_BLOCKED);
+    key.marks = thread->watch.marks;
     if (ended_ns > began_ns)
         host_charge_stretch(host, SOURCE_WALL, key,
                             (double)(ended_ns - began_ns) / (double)period_ns, began_ns, ended_ns);
@@ -80,6 +86,8 @@ static void share_out(struct host *host, struct host_thread *thread, struct stac
         charge_blocked(host, thread, watch->blocked_at, watch->since_ns,
                        watch->since_ns + amount_ns - new_ns);
     }
+    struct noted_call call = host_thread_noted_call(thread);
+    watch->marks = spans_marks(host, call.scope, call.frame);
     if (now_at)
         charge_blocked(host, thread, now_at, time_ns - new_ns, time_ns);
 }
@@ -129,9 +137,21 @@ static bool check_is_due(const struct watch *watch, int64_t time_ns) {
     return time_ns - watch->checked_ns >= every_ns;
 }
 
+static bool only_scopes_are_wanted(const struct host *host) {
+    const struct tally *tally = host->totals->next;
+    while (tally && (tally->saving || !kinds_need(tally->window->kinds, SOURCE_WALL)))
+        tally = tally->next;
+    return !tally;
+}
+
 static void look_at_host(struct host *host, int64_t time_ns) {
+    bool skips_others = only_scopes_are_wanted(host);
     TABLE_FOR_EACH(struct host_thread, thread, &host->threads) {
         struct watch *watch = &thread->watch;
+        if (skips_others && !watch->blocked_at && !host_thread_noted_call(thread).scope) {
+            *watch = (struct watch){.since_ns = time_ns};
+            continue;
+        }
         uint32_t calls =
             thread->cell ? atomic_load_explicit(&thread->cell->calls, memory_order_relaxed) : 0;
         bool has_stirred = !watch->blocked_at || watch->was_sampled || calls != watch->calls_seen;
@@ -140,6 +160,14 @@ static void look_at_host(struct host *host, int64_t time_ns) {
         if (has_stirred || check_is_due(watch, time_ns))
             look_at(host, thread, calls, has_stirred);
     }
+}
+
+/* Frames and saved scopes are short, and each is read by itself. */
+static int64_t auto_period_ns(int64_t time_ns) {
+    int64_t wanted_ns = saved_scopes_need(SOURCE_WALL)                       ? SAVING_PERIOD_NS
+                        : time_ns - spans_last_frame_ns() < FRAMES_LINGER_NS ? FRAMES_PERIOD_NS
+                                                                             : AUTO_PERIOD_NS;
+    return (int64_t)fmax((double)wanted_ns, AUTO_CPU_SHARE * round_cost_ns);
 }
 
 static void do_round(void) {
@@ -160,8 +188,7 @@ static void do_round(void) {
     int64_t hz = run.settings.wall_hz;
     round_cost_ns +=
         ((double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns) - round_cost_ns) / 8;
-    period_ns = hz == WALL_HZ_AUTO ? (int64_t)fmax(AUTO_PERIOD_NS, AUTO_CPU_SHARE * round_cost_ns)
-                                   : SECOND_NS / hz;
+    period_ns = hz == WALL_HZ_AUTO ? auto_period_ns(time_ns) : SECOND_NS / hz;
     check_every_ns = period_ns * (thread_count / CHECKS_PER_ROUND);
     /* At random, so as not to keep step with a host's own timer. */
     next_ns = time_ns + period_ns / 2 + random() % period_ns;
@@ -191,7 +218,8 @@ void wall_watch_tend(void) {
     }
     if (!is_wanted)
         next_ns = NEVER;
-    else if (next_ns == NEVER || next_ns <= now_ns())
+    else if (next_ns == NEVER || next_ns <= now_ns() ||
+             (run.settings.wall_hz == WALL_HZ_AUTO && 2 * auto_period_ns(now_ns()) < period_ns))
         do_round();
 }
 

@@ -4,6 +4,8 @@
 #include "preload/collector/open_waits.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
+#include "preload/collector/spans.h"
 #include "preload/collector/thread_dump.h"
 
 #include <inttypes.h>
@@ -13,14 +15,14 @@
 
 struct window *windows;
 
-static void add_tally(struct window *window, struct host *host, int64_t cpu_ns) {
+struct tally *window_add_tally(struct window *window, struct host *host, int64_t cpu_ns) {
     if (window->only_pid && window->only_pid != host->pid)
-        return;
+        return NULL;
     struct tally *tally =
         tally_create(window, kinds_sources(window->kinds), run.settings.cpu_hz ? cpu_ns : -1);
     contention_report_open(&host->contention, tally->began_ns, tally_exclude_waiting, tally);
     tally->next = host->totals->next;
-    host->totals->next = tally;
+    return host->totals->next = tally;
 }
 
 struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, struct batch *fetch,
@@ -31,7 +33,8 @@ struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, 
         link = &(*link)->next;
     struct window *window = *link = XNEW(struct window);
     *window = (struct window){.number = batch_next_number(),
-                              .kinds = kinds,
+                              .kinds = kinds ? kinds : run.settings.profiles,
+                              .has_usual_kinds = !kinds,
                               .opened_ns = now_ns(),
                               .closes_ns = closes_ns,
                               .fetch = fetch,
@@ -42,16 +45,16 @@ struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, 
     else
         snprintf(window->file_name, sizeof window->file_name, "%" PRIu64, ++unnamed_count);
 
-    sampling_plan_start_counting(kinds);
+    sampling_plan_start_counting(window->kinds);
     FOR_EACH_HOST(host)
         if (host->stage != HOST_FINISHED)
-            add_tally(window, host, host->stage == HOST_EXPECTED ? 0 : host_cpu_ns(host));
+            window_add_tally(window, host, host->stage == HOST_EXPECTED ? 0 : host_cpu_ns(host));
     return window;
 }
 
 void windows_add_host(struct host *host, int64_t cpu_ns) {
     for (struct window *window = windows; window; window = window->next)
-        add_tally(window, host, cpu_ns);
+        window_add_tally(window, host, cpu_ns);
 }
 
 static struct tally **tally_link(const struct window *window, const struct host *host) {
@@ -66,18 +69,27 @@ struct tally *window_tally(const struct window *window, const struct host *host)
     return link ? *link : NULL;
 }
 
-static void close_tally(const struct window *window, struct host *host, struct batch *batch) {
+void window_take_tally(const struct window *window, struct host *host, struct batch *batch) {
     struct tally **link = tally_link(window, host);
     if (!link)
         return;
     struct tally *tally = *link;
     if (host_is_profiled(host)) {
-        open_waits_add(host, tally);
+        spans_add_provisional(host, tally);
         contention_report_open(&host->contention, now_ns(), tally_add_waiting, tally);
         batch_add_host(batch, host, tally, window->kinds);
     }
     *link = tally->next;
     tally_destroy(tally);
+}
+
+/* Reads the ring, in which a saved scope may begin or end: so no link to a tally is held meanwhile.
+ */
+static void close_tally(const struct window *window, struct host *host, struct batch *batch) {
+    struct tally *tally = window_tally(window, host);
+    if (tally && host_is_profiled(host))
+        open_waits_add(host, tally);
+    window_take_tally(window, host, batch);
 }
 
 static struct batch *batch_for(const struct window *window, struct caller *caller) {
@@ -103,6 +115,7 @@ void window_close(struct window *window, struct caller *caller) {
 }
 
 void windows_end_host(struct host *host, bool is_last_host) {
+    saved_scopes_end(host, 0);
     if (windows_need_since_ns(host, SOURCE_THREADS))
         thread_dump_gather(host->pid);
     for (struct window *window = windows; window; window = window->next) {
@@ -146,15 +159,36 @@ bool windows_need(enum source source) {
     const struct window *window = windows;
     while (window && !kinds_need(window->kinds, source))
         window = window->next;
-    return window != NULL;
+    return window || saved_scopes_need(source);
 }
 
 int64_t windows_need_since_ns(const struct host *host, enum source source) {
-    int64_t since_ns = 0;
+    int64_t since_ns = NEVER;
     for (const struct tally *tally = host->totals; tally; tally = tally->next)
         if (tally->window && kinds_need(tally->window->kinds, source))
-            since_ns = tally->began_ns; /* The newest comes first. */
-    return since_ns;
+            since_ns = earlier(since_ns, tally_since_ns(tally, source));
+    return since_ns == NEVER ? 0 : since_ns;
+}
+
+static void add_wall(struct window *window) {
+    window->kinds |= 1u << KIND_WALL;
+    FOR_EACH_HOST(host) {
+        struct tally *tally = window_tally(window, host);
+        if (tally) {
+            tally->sources |= 1u << SOURCE_WALL;
+            tally->wall_began_ns = now_ns();
+        }
+    }
+}
+
+void windows_expect_spans(void) {
+    if (run.settings.profiles_are_chosen || kinds_have(run.settings.profiles, KIND_WALL))
+        return;
+    run.settings.profiles |= 1u << KIND_WALL;
+    for (struct window *window = windows; window; window = window->next)
+        if (window->has_usual_kinds && !kinds_have(window->kinds, KIND_WALL))
+            add_wall(window);
+    sampling_plan_start_counting(run.settings.profiles);
 }
 
 void windows_forget_cpu_clocks(void) {

@@ -11,6 +11,7 @@ struct window {
     char file_name[FILE_NAME_PART_SIZE];
     uint64_t number;
     kind_set kinds;
+    bool has_usual_kinds; /* Those of `profiles`, which the first span may add to. */
     int64_t opened_ns, closes_ns;
     uint64_t interval; /* As for delivery_add. */
 
@@ -23,7 +24,8 @@ struct window {
 
 extern struct window *windows; /* Oldest first. */
 
-/* `closes_ns` may be NEVER. With `fetch`, `only_pid` picks one host unless it is 0. */
+/* No `kinds` are those of `profiles`. `closes_ns` may be NEVER. With `fetch`, `only_pid` picks one
+ * host unless it is 0. */
 struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, struct batch *fetch,
                            pid_t only_pid);
 
@@ -34,6 +36,8 @@ void window_close(struct window *window, struct caller *caller);
 struct window *window_find(const char *name);
 
 size_t windows_count(void);
+
+/* These two count saved scopes too. */
 bool windows_need(enum source source);
 
 /* When the oldest window that needs it of this host began to record the host; 0 if none does. */
@@ -47,6 +51,14 @@ void windows_end_host(struct host *host, bool is_last_host);
 
 /* CPU sampling has been off, so the kernel's clocks say nothing about the open windows. */
 void windows_forget_cpu_clocks(void);
+
+/* A span has been seen, or a setting asks for them. Adds wall to the default `profiles`, and to the
+ * open windows that have those. */
+void windows_expect_spans(void);
+
+/* A window's part in one host: the start, and the end, at which its snapshots go into the batch. */
+struct tally *window_add_tally(struct window *window, struct host *host, int64_t cpu_ns);
+void window_take_tally(const struct window *window, struct host *host, struct batch *batch);
 
 /* NULL if the window does not record this host. */
 struct tally *window_tally(const struct window *window, const struct host *host);

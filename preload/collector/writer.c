@@ -71,6 +71,8 @@ static void pass_on_advice(struct batch *batch, const struct snapshot *snapshot)
 
 void batch_add_host(struct batch *batch, const struct host *host, const struct tally *tally,
                     kind_set kinds) {
+    if (tally->records[SOURCE_SPANS] && !batch->is_fetch)
+        kinds |= 1u << KIND_SPANS;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         if (!kinds_have(kinds, kind))
             continue;

@@ -66,6 +66,10 @@ const struct kind_info kind_table[KIND_COUNT] = {
                       .is_instant = true,
                       .sample_types = {{"goroutine", "count"}},
                       .period_type = {"goroutine", "count"}},
+    [KIND_SPANS] = {.name = "spans",
+                    .source = SOURCE_SPANS,
+                    .sample_types = {{"spans", "count"}, {"wall", "nanoseconds"}},
+                    .period_type = {"spans", "count"}},
 };
 
 kind_set kinds_counting(kind_set kinds) {

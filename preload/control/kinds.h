@@ -14,6 +14,7 @@ enum source {
     SOURCE_BLOCK,
     SOURCE_THREADCREATE,
     SOURCE_THREADS,
+    SOURCE_SPANS,
     SOURCE_COUNT,
 };
 
@@ -27,6 +28,7 @@ enum kind {
     KIND_BLOCK,
     KIND_THREADCREATE,
     KIND_THREADS,
+    KIND_SPANS,
     KIND_COUNT,
 };
 

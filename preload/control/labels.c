@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const char *const reserved_keys[] = {
-    "thread", "pid",   "tid",  "scope", "span",  "root_scope", "root_span",
-    "frame",  "start", "lock", "wait",  "state", "holder",
+    "thread", "pid",  "tid",  "scope", "span",   "root_scope",  "root_span", "frame",
+    "start",  "lock", "wait", "state", "holder", "parent_span", "bucket",
 };
 
 static char *trim(char *text) {
@@ -15,7 +15,7 @@ static char *trim(char *text) {
     return text;
 }
 
-static bool is_reserved(const char *key) {
+bool label_key_is_reserved(const char *key) {
     for (size_t i = 0; i < sizeof reserved_keys / sizeof *reserved_keys; i++)
         if (!strcmp(key, reserved_keys[i]))
             return true;
@@ -30,7 +30,7 @@ static bool add_pair(struct labels *labels, char *pair, struct problem *problem)
     const char *key = trim(pair), *value = trim(equals + 1);
     if (!*key || !*value)
         return refuse(problem, "a label needs both a key and a value");
-    if (is_reserved(key))
+    if (label_key_is_reserved(key))
         return refuse(problem, "the key '%.60s' is reserved", key);
     for (size_t i = 0; i < labels->count; i++)
         if (!strcmp(labels->pairs[i].key, key))

@@ -16,3 +16,5 @@ struct labels {
 
 /* Refuses reserved and repeated keys, and empty keys and values. "" is no labels. */
 bool labels_parse(const char *text, struct labels *labels, struct problem *problem);
+
+bool label_key_is_reserved(const char *key);

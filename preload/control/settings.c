@@ -61,6 +61,9 @@ const struct setting setting_table[] = {
     {"symbols", "full", "full, names or none", "How much is said about each address",
      FIELD(symbols),
      WORDS({"full", SYMBOLS_FULL}, {"names", SYMBOLS_NAMES}, {"none", SYMBOLS_NONE})},
+    {"slow", "none", "a time with its unit, such as 20ms; or none",
+     "Keep detail only for spans this long or longer", FIELD(slow_ns), TIME_FROM(0),
+     .needs_unit = true, WORDS({"none", 0}, {"off", 0})},
     {"log", "stderr", "stderr, off or a file", "Where libprof's messages go", .fixed_at_load = true,
      .type = SETTING_TEXT, FIELD(log), WORDS({"stderr", 0}, {"off", 0})},
     {0},
@@ -134,7 +137,8 @@ bool setting_assign(const struct setting *setting, struct settings *settings, co
                     struct problem *problem) {
     static const char blanks[] = " \t\r\n";
     void *field = (char *)settings + setting->offset;
-    if (!text[strspn(text, blanks)])
+    bool is_chosen = text[strspn(text, blanks)];
+    if (!is_chosen)
         text = setting->default_text;
     if (setting->type == SETTING_TEXT)
         return assign_text(setting, field, text, problem);
@@ -150,8 +154,11 @@ bool setting_assign(const struct setting *setting, struct settings *settings, co
     snprintf(value, sizeof value, "%.*s", (int)length, text);
     if (setting->type == SETTING_NUMBER)
         return assign_number(setting, field, value, problem);
-    if (setting->type == SETTING_KINDS)
-        return kinds_parse(value, field, problem);
+    if (setting->type == SETTING_KINDS) {
+        bool is_taken = kinds_parse(value, field, problem);
+        settings->profiles_are_chosen = is_taken ? is_chosen : settings->profiles_are_chosen;
+        return is_taken;
+    }
     struct labels labels;
     text = strcasecmp(value, "none") ? value : "";
     return labels_parse(text, &labels, problem) && assign_text(setting, field, text, problem);

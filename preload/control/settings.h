@@ -20,9 +20,10 @@ enum { SETTING_TEXT_SIZE = PATH_MAX };
 
 struct settings {
     kind_set profiles;
+    bool profiles_are_chosen;                         /* If not, spans add wall. */
     int64_t start_ns, duration_ns, interval_ns, keep; /* 0: now, none, none, all. */
     int64_t cpu_hz, cpu_timer, wall_hz, heap_rate, heap_growth, mutex_fraction, block_rate_ns;
-    int64_t max_depth, children, symbols;
+    int64_t max_depth, children, symbols, slow_ns;
     char labels[LABELS_TEXT_SIZE], only[LABELS_TEXT_SIZE];
     char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX]; /* "" is the default. */
 };
@@ -40,7 +41,7 @@ struct setting {
     enum { SETTING_NUMBER, SETTING_KINDS, SETTING_LABELS, SETTING_TEXT } type;
     size_t offset, size;
     enum quantity quantity;
-    bool needs_unit;     /* A bare number would be seconds here, and is nanoseconds in Go. */
+    bool needs_unit;     /* Nobody would expect a bare number to be seconds. */
     int64_t least, most; /* Both 0: only the words are allowed. */
     const struct setting_word *words;
 };

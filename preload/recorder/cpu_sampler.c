@@ -20,12 +20,14 @@
 /* The kernel's name for the calling thread's clock of user time, which moves at ticks. */
 #define THREAD_USER_CLOCK ((clockid_t)-3)
 
-enum { MOST_TICKS_OWED = 8 };
+/* A frame or a saved scope that outlasts this many fast samples has enough at the usual rate. */
+enum { MOST_TICKS_OWED = 8, FAST_SAMPLES = 2000 };
 
 static THREAD_LOCAL struct {
     bool has_timer, is_young, perf_arrives;
     int timer;
-    unsigned ticks_without_perf;
+    bool has_asked_fast;
+    unsigned ticks_without_perf, fast_samples_left;
     int64_t interval_ns;
     int64_t charged_ns; /* The clock's reading up to which time has been shared out. */
     int64_t seen_ns;    /* Its reading at the last signal. */
@@ -45,8 +47,16 @@ static int64_t larger(int64_t a, int64_t b) {
 }
 
 static int64_t wanted_period_ns(void) {
-    uint64_t period_ns = atomic_load_explicit(&controls->cpu_period_ns, memory_order_relaxed);
+    uint64_t period_ns = atomic_load_explicit(self.fast_samples_left ? &controls->fast_period_ns
+                                                                     : &controls->cpu_period_ns,
+                                              memory_order_relaxed);
     return period_ns <= SECOND_NS ? (int64_t)period_ns : SECOND_NS;
+}
+
+static bool perf_is_offered(void) {
+    int64_t period_ns = wanted_period_ns();
+    return atomic_load_explicit(&controls->perf_offered, memory_order_relaxed) ||
+           (self.fast_samples_left && period_ns && period_ns < tick_ns);
 }
 
 static int64_t wanted_interval_ns(int64_t period_ns) {
@@ -64,13 +74,15 @@ static void arm(int64_t first_ns, int64_t interval_ns) {
 }
 
 static void send_perf_request(void) {
-    struct perf_record record = {thread_event(0, 0), sampling_signal_number(), self.has_timer};
+    self.has_asked_fast = self.fast_samples_left;
+    struct perf_record record = {thread_event(0, 0), sampling_signal_number(), self.has_timer,
+                                 self.has_asked_fast};
     if (emit(RECORD_PERF_WANTED, &record, sizeof record, 0))
         membership_ring_doorbell();
 }
 
 void cpu_sampler_ask_for_perf(void) {
-    if (controls->perf_offered && self.has_timer)
+    if (perf_is_offered() && self.has_timer)
         send_perf_request();
 }
 
@@ -135,6 +147,29 @@ void cpu_sampler_follow_signal(void) {
     cpu_sampler_ask_for_perf();
 }
 
+void cpu_sampler_hurry(void) {
+    self.fast_samples_left = FAST_SAMPLES;
+}
+
+void cpu_sampler_ask_to_hurry(void) {
+    cpu_sampler_hurry();
+    if (sampling_signal_number())
+        send_perf_request();
+}
+
+void cpu_sampler_hurry_now(void) {
+    uint64_t mask;
+    if (!self.has_timer || !change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, &mask))
+        return;
+    int64_t period_ns = wanted_period_ns(), interval_ns = wanted_interval_ns(period_ns);
+    self.charged_ns =
+        larger(self.charged_ns, (int64_t)cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - period_ns / 2);
+    self.is_young = false;
+    if (interval_ns != self.interval_ns)
+        arm(interval_ns, interval_ns);
+    change_signal_mask(SIG_SETMASK, &mask, NULL);
+}
+
 void cpu_sampler_pause(bool pauses) {
     is_paused = pauses;
 }
@@ -166,7 +201,7 @@ static bool tick_was_in_kernel(void) {
 }
 
 static int64_t weigh_tick(int64_t owed_ns, int64_t stall_ns, int64_t period_ns) {
-    bool perf_offered = atomic_load_explicit(&controls->perf_offered, memory_order_relaxed);
+    bool perf_offered = perf_is_offered();
     if (perf_offered && self.perf_arrives) {
         if (tick_was_in_kernel())
             return owed_ns >= period_ns ? owed_ns : 0;
@@ -226,7 +261,10 @@ bool cpu_sampler_take_signal(const siginfo_t *info, const ucontext_t *context) {
         return true;
     int64_t period_ns = wanted_period_ns();
     take_sample(from_perf, period_ns, context);
-    int64_t interval_ns = wanted_interval_ns(period_ns);
+    self.fast_samples_left -= self.fast_samples_left > 0;
+    if (self.perf_arrives && self.has_asked_fast != (self.fast_samples_left > 0))
+        send_perf_request();
+    int64_t interval_ns = wanted_interval_ns(wanted_period_ns());
     if (self.has_timer && interval_ns != self.interval_ns)
         arm(interval_ns, interval_ns);
     return true;

@@ -16,6 +16,14 @@ void cpu_sampler_follow_signal(void);
 /* Otherwise a thread asks at its first sample, so that idle threads cost nothing. */
 void cpu_sampler_ask_for_perf(void);
 
+/* The thread's next samples come at the fast rate, from its next one on. Makes no system call. */
+void cpu_sampler_hurry(void);
+
+/* The same for work too short to wait for a sample: asks for the perf event now; and once that is
+ * there, leaves behind the time that no sample has been charged with. */
+void cpu_sampler_ask_to_hurry(void);
+void cpu_sampler_hurry_now(void);
+
 /* While libprof's own start-up runs, which is no part of the host's profile. */
 void cpu_sampler_pause(bool pauses);
 

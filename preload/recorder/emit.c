@@ -13,7 +13,8 @@ static const uint8_t spare_32nds[RECORD_TYPE_END] = {
     [RECORD_WAIT_BEGIN] = 5,     [RECORD_LET_GO] = 4,       [RECORD_HOLDER] = 3,
     [RECORD_WAIT_END] = 2,       [RECORD_CPU] = 1,          [RECORD_BLOCK] = 5,
     [RECORD_THREAD_CREATED] = 3, [RECORD_THREAD_START] = 2, [RECORD_THREAD_END] = 1,
-    [RECORD_STACK_NOW] = 1,
+    [RECORD_STACK_NOW] = 1,      [RECORD_SCOPE_SAVE] = 9,   [RECORD_SCOPE_BEGIN] = 11,
+    [RECORD_SCOPE_END] = 9,      [RECORD_SCOPE_LABEL] = 10, [RECORD_FRAME] = 9,
 };
 
 static _Atomic uint64_t stalled_at; /* One more than the tail at which a wait last ran out. */
@@ -21,7 +22,9 @@ static _Atomic uint64_t stalled_at; /* One more than the tail at which a wait la
 static bool try_write(struct slot *slot, enum record_type type, const void *record, size_t size) {
     enum ring_write_result result =
         ring_write(&slot->ring, type, record, size, spare_32nds[type] * (RING_WORDS / 32));
-    if (result == RING_FILLING)
+    /* A mark makes no system call until the collector's own rounds fail to keep up. */
+    bool is_mark = type >= RECORD_SCOPE_BEGIN && type <= RECORD_FRAME;
+    if (result == RING_FILLING && (!is_mark || ring_words_used(&slot->ring) >= RING_WORDS / 4))
         membership_ring_doorbell();
     return result != RING_FULL;
 }

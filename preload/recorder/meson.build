@@ -1,5 +1,6 @@
 recorder_sources = files(
   'collector_launch.c',
+  'command_client.c',
   'confinement.c',
   'cpu_sampler.c',
   'emit.c',
@@ -15,6 +16,7 @@ recorder_sources = files(
   'process.c',
   'sampling_signal.c',
   'seccomp_filters.c',
+  'spans.c',
   'stacks.c',
   'thread.c',
   'thread_cell.c',

@@ -8,6 +8,7 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/modules.h"
 #include "preload/recorder/mutex.h"
+#include "preload/recorder/spans.h"
 #include "preload/recorder/stacks.h"
 #include "preload/recorder/thread_cell.h"
 #include "preload/recorder/thread_life.h"
@@ -111,6 +112,7 @@ void process_in_forked_child(void) {
     heap_forget_parent();
     mutex_forget_parent();
     cpu_sampler_forget_parent();
+    spans_forget_parent();
     if (!claim_for_child.claim || !membership_move_to(claim_for_child)) {
         membership_abandon();
         role = TREE_OUTSIDER;

@@ -5,6 +5,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/modules.h"
+#include "preload/recorder/spans.h"
 #include "preload/recorder/workspace.h"
 
 #include <signal.h>
@@ -85,6 +86,8 @@ bool stacks_emit(const struct sample *sample) {
     memcpy(record->thread_name, thread_name(), THREAD_NAME_SIZE);
     record->amount = sample->amount;
     record->rate = sample->rate;
+    record->scope = spans_current_scope();
+    record->frame = spans_current_frame();
     bool emitted = emit(sample->type, record, sizeof *record + walk->frame_count * sizeof(uint64_t),
                         sample->patience_ns);
     workspace_return(workspace);

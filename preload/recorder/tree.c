@@ -19,8 +19,9 @@
 #define START_PATIENCE_NS (3 * SECOND_NS)
 
 static char own_entry[sizeof TREE_PREFIX + TREE_ADDRESS_TEXT_SIZE]; /* Set if it began the tree. */
-static char *address_text;     /* The text that executed images will inherit. */
-static bool sees_first_host;   /* Not in another PID namespace, where its pid means nothing. */
+static char *address_text;   /* The text that executed images will inherit. */
+static bool sees_first_host; /* Not in another PID namespace, where its pid means nothing. */
+static struct tree_address joined;
 static uint32_t collector_pid; /* 0 where it would mean nothing. */
 
 static bool is_tree_entry(const char *entry) {
@@ -116,6 +117,7 @@ static void guess_controls(struct controls *guess, const struct settings *settin
     guess->max_depth = settings->max_depth;
     guess->cpu_period_ns = settings->cpu_hz ? 10 * MILLISECOND_NS : 0;
     bool wants_heap = kinds_need(settings->profiles, SOURCE_HEAP) || settings->heap_growth;
+    guess->fast_period_ns = guess->cpu_period_ns;
     guess->heap_rate = wants_heap ? settings->heap_rate : 0;
     guess->mutex_fraction =
         kinds_need(settings->profiles, SOURCE_MUTEX) ? settings->mutex_fraction : 0;
@@ -184,6 +186,7 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
         if (!is_first && !settings->children)
             return TREE_OUTSIDER;
         if (hand_in_channel(&address, settings, program, arguments)) {
+            joined = address;
             collector_pid = sees_first_host ? address.collector_pid : 0;
             return is_first && sees_first_host ? TREE_FIRST_HOST : TREE_DESCENDANT;
         }
@@ -198,7 +201,12 @@ enum tree_role tree_join(const struct settings *settings, const char *program, c
         return stay_outside(program, "the collector cannot be started", errno);
     collector_pid = address.collector_pid = membership_header()->collector_pid;
     tree_address_format(&address, address_text);
+    joined = address;
     return TREE_FIRST_HOST;
+}
+
+const struct tree_address *tree_joined_address(void) {
+    return &joined;
 }
 
 void tree_let_collector_look(void) {

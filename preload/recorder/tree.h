@@ -2,6 +2,7 @@
  * Start-up only, unless a function says otherwise. */
 #pragma once
 
+#include "preload/channel/joining.h"
 #include "preload/control/settings.h"
 
 enum tree_role {
@@ -23,3 +24,6 @@ void tree_close_to_executed_images(void);
 /* Where Yama lets only ancestors read a process's memory, allows the collector too: that is how it
  * gets the stacks of blocked threads. At start-up, and in a forked child. */
 void tree_let_collector_look(void);
+
+/* Valid where membership_slot is not NULL. May be called anywhere. */
+const struct tree_address *tree_joined_address(void);

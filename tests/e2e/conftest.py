@@ -24,8 +24,8 @@ def installation():
     folder.chmod(0o755)
     for name in ["libprof.so", "prof"]:
         shutil.copy(BUILD / name, folder)
-    for group in ["programs", "hosts", "trees"]:
-        for path in (BUILD / "tests" / group).iterdir():
+    for group in ["tests/programs", "tests/hosts", "tests/trees", "examples"]:
+        for path in (BUILD / group).iterdir():
             if path.is_file() and os.access(path, os.X_OK):
                 shutil.copy(path, folder)
     yield Installation(folder)

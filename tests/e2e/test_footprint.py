@@ -8,7 +8,7 @@ import pytest
 NEW_FORMS = ["", "RKSt9nothrow_t", "St11align_val_t", "St11align_val_tRKSt9nothrow_t"]
 DELETE_FORMS = [*NEW_FORMS, "m", "mSt11align_val_t"]
 
-# Each of these takes the place of a host's function.
+# But for the last group, each of these takes the place of a host's function.
 EXPORTS = {
     *(operator + form for operator in ["_Znwm", "_Znam"] for form in NEW_FORMS),
     *(operator + form for operator in ["_ZdlPv", "_ZdaPv"] for form in DELETE_FORMS),
@@ -41,7 +41,10 @@ EXPORTS = {
     sigset sigignore sighold sigrelse sigblock sigsetmask
 
     __libc_start_main _exit _Exit _Fork clone dlclose pipe2 prctl syscall
-    __gmon_start__ libprof_version
+    __gmon_start__
+
+    libprof_version libprof_scope_begin libprof_scope_end libprof_scope_attach libprof_label
+    libprof_frame libprof_command
     """.split(),
 }
 

@@ -6,7 +6,7 @@ DEFAULTS = {
     "profiles": "cpu,heap,mutex", "start": "now", "duration": "none", "interval": "none",
     "keep": "all", "dir": "", "fifo": "", "cpu_hz": "auto", "cpu_timer": "auto",
     "heap_rate": "512K", "mutex_fraction": "1", "max_depth": "256", "children": "on", "only": "all",
-    "wall_hz": "auto", "heap_growth": "none", "block_rate": "10us",
+    "wall_hz": "auto", "heap_growth": "none", "block_rate": "10us", "slow": "none",
     "labels": "none", "symbols": "full", "log": "stderr",
 }
 

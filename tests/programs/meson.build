@@ -8,6 +8,7 @@ programs = [
   'heap_moves.c',
   'heap_sites.c',
   'hot_line.c',
+  'marked.c',
   'may_use_perf.c',
   'obey.c',
   'odd_frames.c',
@@ -36,6 +37,17 @@ executable(
   c_args: '-fno-omit-frame-pointer',
   dependencies: threads,
   override_options: as_users_build,
+)
+
+executable(
+  'marked_without_pie',
+  'marked.c',
+  include_directories: root,
+  c_args: '-fno-pie',
+  link_args: '-no-pie',
+  pie: false,
+  dependencies: threads,
+  override_options: as_users_build + ['b_pie=false'],
 )
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)

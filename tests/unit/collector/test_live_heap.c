@@ -8,7 +8,7 @@ static void allocate(uint64_t block, uint64_t size, uint64_t code) {
 
 static double live_bytes(const struct host *owner, uint64_t code) {
     struct table sums = NO_SUMS;
-    live_heap_add_to(&owner->heap, &sums, COLUMN_LIVE_COUNT, true);
+    live_heap_add_to(&owner->heap, &sums, COLUMN_LIVE_COUNT, host->totals->next);
     double bytes = under(&sums, code, COLUMN_LIVE_AMOUNT);
     sums_clear(&sums);
     return bytes;
