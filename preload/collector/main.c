@@ -13,6 +13,7 @@
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
 #include "preload/collector/schedule.h"
 #include "preload/collector/wall_watch.h"
 
@@ -99,6 +100,7 @@ static void tend(bool is_tick) {
     if (roster_is_alive() || !roster_has_had_hosts())
         commands_run_schedule();
     inquiries_tend();
+    saved_scopes_tend();
     wall_watch_tend();
     jit_maps_tend(is_tick);
     fifo_tend(roster_is_alive() || !roster_has_had_hosts(), is_tick);

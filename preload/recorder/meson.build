@@ -1,6 +1,7 @@
 recorder_sources = files(
   'allocator_calls.c',
   'collector_launch.c',
+  'command_client.c',
   'confinement.c',
   'cpu_sampler.c',
   'emit.c',
@@ -17,6 +18,7 @@ recorder_sources = files(
   'process.c',
   'sampling_signal.c',
   'seccomp_filters.c',
+  'spans.c',
   'stacks.c',
   'thread.c',
   'thread_cell.c',
