@@ -24,6 +24,10 @@ HOOK int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mute
     return await(condition, mutex, TIMED(time));
 }
 
+/* Any other reference is to the older, incompatible condition variables. */
+HOOK_ONLY_VERSION(pthread_cond_wait, "GLIBC_2.3.2");
+HOOK_ONLY_VERSION(pthread_cond_timedwait, "GLIBC_2.3.2");
+
 HOOK int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                                 const struct timespec *time) {
     return await(condition, mutex, BY_CLOCK(clock, time));

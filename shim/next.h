@@ -20,6 +20,9 @@
 
 #define HOOK __attribute__((visibility("default")))
 
+/* After a hook: only references that name this version of libc's reach it. */
+#define HOOK_ONLY_VERSION(name, version) __asm__(".symver " #name ", " #name "@" version ", remove")
+
 int __libc_start_main(int (*main)(int, char **, char **), int argument_count, char **arguments,
                       void (*init)(void), void (*fini)(void), void (*loader_fini)(void),
                       void *stack_end);

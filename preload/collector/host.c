@@ -100,6 +100,12 @@ void host_charge_stretch(struct host *host, enum source source, struct sample_ke
         tally_add_stretch(tally, source, key, count, began_ns, ended_ns);
 }
 
+void host_count_lost(struct host *host, enum source source, uint64_t records) {
+    for (struct tally *tally = host->totals; tally; tally = tally->next)
+        tally->lost_records[source] += records;
+    hosts_lost_records += records;
+}
+
 bool host_ids_are_ours(const struct host *host) {
     return host->pid_is_ours && !host->channel->ids_are_foreign && run.has_procfs;
 }

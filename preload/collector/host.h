@@ -76,6 +76,8 @@ void host_charge(struct host *host, enum source source, struct sample_key key, d
 void host_charge_stretch(struct host *host, enum source source, struct sample_key key, double count,
                          int64_t began_ns, int64_t ended_ns);
 
+void host_count_lost(struct host *host, enum source source, uint64_t records);
+
 /* Whether its process and thread ids are those of the collector's /proc. */
 bool host_ids_are_ours(const struct host *host);
 

@@ -233,9 +233,7 @@ static void charge_loss(struct host *host, enum source source, uint64_t records,
                         uint64_t amount) {
     if (count || amount)
         host_charge(host, source, stand_in_key(STAND_IN_LOST), (double)count, (double)amount);
-    for (struct tally *tally = host->totals; tally; tally = tally->next)
-        tally->lost_records[source] += records;
-    hosts_lost_records += records;
+    host_count_lost(host, source, records);
 }
 
 static void take_losses(struct host *host) {
@@ -248,7 +246,7 @@ static void take_losses(struct host *host) {
              threads = new_loss(host, LOSS_THREADS_CREATED);
     charge_loss(host, SOURCE_BLOCK, blocks, blocks, new_loss(host, LOSS_BLOCK_NS));
     charge_loss(host, SOURCE_THREADCREATE, threads, threads, 0);
-    charge_loss(host, SOURCE_SPANS, new_loss(host, LOSS_SPANS), 0, 0);
+    host_count_lost(host, SOURCE_SPANS, new_loss(host, LOSS_SPANS));
     new_loss(host, LOSS_FREES);
     if (new_loss(host, LOSS_MUTEX_RECORDS))
         contention_clear(&host->contention);

@@ -19,7 +19,10 @@ static void add(struct host *host, struct tally *tally, const struct open_wait *
     const struct host_thread *thread = host_thread_find(host, wait->tid);
     if (!thread || thread->last_wait_ended_ns > wait->call.wait_began_ns)
         return;
-    struct stack *stack = remote_stack_of_call(host, thread, &wait->call);
+    bool was_left; /* By longjmp, which passes no hook. */
+    struct stack *stack = remote_stack_of_call(host, thread, &wait->call, &was_left);
+    if (was_left)
+        return;
     struct sample_key key =
         host_thread_key(thread, stack ? stack : stack_stand_in(STAND_IN_STILL_WAITING), STATE_NONE);
     key.lock = address_space_locate(&host->space, wait->call.awaited);

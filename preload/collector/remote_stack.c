@@ -17,6 +17,7 @@ struct walk {
 
     struct host *host;
     struct noted_call call;
+    bool has_met_call;
     struct registers registers;
 };
 
@@ -81,7 +82,9 @@ static bool take_up_note(struct walk *walk, bool is_in_hook) {
     const struct noted_call *call = &walk->call;
     uint64_t sp = walk->registers.value[REGISTER_SP];
     bool is_there = sp == call->sp && walk->registers.value[REGISTER_PC] == call->return_address;
-    if (!is_there && !(is_in_hook && call->sp - sp < PAGE_BYTES && call_is_under_way(walk)))
+    walk->has_met_call |= is_there;
+    if (knows_fp(walk) ||
+        (!is_there && !(is_in_hook && call->sp - sp < PAGE_BYTES && call_is_under_way(walk))))
         return false;
     set_frame(walk, call->return_address, call->sp, call->fp);
     return true;
@@ -130,7 +133,7 @@ static struct stack *walk_to_root(struct walk *walk, enum frame_step result) {
             break;
         const struct module *module = module_at(walk->host, address);
         bool is_hidden = module && module->is_profiler;
-        if (!knows_fp(walk) && take_up_note(walk, is_hidden) && is_hidden) {
+        if (take_up_note(walk, is_hidden) && is_hidden) {
             result = FRAME_RETURNS;
             continue;
         }
@@ -149,12 +152,14 @@ static bool begin_walk(struct walk *walk, struct host *host, const struct host_t
     walk->start = walk->size = 0;
     walk->host = host;
     walk->call = *call;
+    walk->has_met_call = false;
     return (walk->memory = open_memory(host, thread)) >= 0;
 }
 
 struct stack *remote_stack_at(struct host *host, const struct host_thread *thread,
-                              const struct task_position *position) {
+                              const struct task_position *position, bool *is_in_noted_call) {
     struct walk walk;
+    *is_in_noted_call = true; /* Where nothing can be read, there is no hurry to look again. */
     struct noted_call call = host_thread_noted_call(thread);
     if (!position->is_visible || !begin_walk(&walk, host, thread, &call))
         return NULL;
@@ -162,17 +167,20 @@ struct stack *remote_stack_at(struct host *host, const struct host_thread *threa
     walk.registers.known &= ~(1u << REGISTER_FP);
     struct stack *stack =
         walk_to_root(&walk, position->call < 0 ? FRAME_INTERRUPTED : FRAME_RETURNS);
+    *is_in_noted_call = walk.has_met_call;
     close(walk.memory);
     return stack;
 }
 
 struct stack *remote_stack_of_call(struct host *host, const struct host_thread *thread,
-                                   const struct noted_call *call) {
+                                   const struct noted_call *call, bool *has_returned) {
     struct walk walk;
+    *has_returned = false;
     if (!begin_walk(&walk, host, thread, call))
         return NULL;
     set_frame(&walk, call->return_address, call->sp, call->fp);
     struct stack *stack = call_is_under_way(&walk) ? walk_to_root(&walk, FRAME_RETURNS) : NULL;
+    *has_returned = !stack && walk.size; /* Nothing can be read of a process that is ending. */
     close(walk.memory);
     return stack;
 }

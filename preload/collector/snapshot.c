@@ -29,7 +29,8 @@ static void comment_on_gaps(struct snapshot *snapshot, const struct host *host,
                          (double)late_ns / SECOND_NS);
     if (tally->lost_records[source] && source == SOURCE_SPANS)
         snapshot_comment(snapshot,
-                         "note: %llu spans came too fast for the collector, and are left out",
+                         "note: %llu spans came too fast for the collector, or were left open by "
+                         "the thousand; they are left out",
                          (unsigned long long)tally->lost_records[source]);
     else if (tally->lost_records[source])
         snapshot_comment(snapshot, "note: %llu samples were lost, and show as [lost]",

@@ -4,8 +4,9 @@
 #include "proto/format.h"
 
 #include <libiberty/libiberty.h>
+#include <math.h>
 
-enum { FEW_HEAP_SAMPLES = 10 };
+enum { FEW_HEAP_SAMPLES = 10, PEAK_STANDARD_ERRORS = 4 };
 
 static void add_live_heap(struct snapshot *snapshot, const struct host *host,
                           const struct tally *tally, enum column column) {
@@ -44,18 +45,32 @@ void snapshot_finish_heap(struct snapshot *snapshot, const struct host *host,
                       samples ? "only " : "", samples, plural(samples), rate);
 }
 
+/* Of the estimate of the live bytes in these sums. */
+static double standard_error(const struct table *sums) {
+    double variance = 0;
+    TABLE_FOR_EACH(const struct sum, sum, sums) {
+        double objects = sum->values[COLUMN_COUNT], bytes = sum->values[COLUMN_AMOUNT];
+        if (objects < 0.5 || bytes < 1)
+            continue;
+        double size = fmin(bytes / objects, 0x1p62);
+        variance += bytes * size * (allocation_weight((uint64_t)size, run.settings.heap_rate) - 1);
+    }
+    return sqrt(variance);
+}
+
 void snapshot_finish_peak(struct snapshot *snapshot, const struct host *host,
                           const struct tally *tally) {
     add_live_heap(snapshot, host, tally, COLUMN_COUNT);
     double bytes = sums_total(&snapshot->sums, COLUMN_AMOUNT);
+    double overshoot = PEAK_STANDARD_ERRORS * standard_error(&snapshot->sums);
     int64_t after_ns = tally->peak_ns > tally->began_ns ? tally->peak_ns - tally->began_ns : 0;
     snapshot_comment(snapshot, "peak: %.1f MiB, %.3f s after %s", bytes / (1 << 20),
                      (double)after_ns / SECOND_NS, tally->window ? "the window opened" : "load");
     if (!run.settings.heap_rate)
         snapshot->advice =
             xstrdup("no heap samples are taken while heap_rate is 0; set it to 512K");
-    else if (run.settings.heap_rate > 1 &&
-             bytes < (double)(FEW_HEAP_SAMPLES * run.settings.heap_rate))
-        snapshot->advice =
-            xstrdup("the peak rests on few samples; lower heap_rate (1 records every allocation)");
+    else if (overshoot > bytes / 10 || (run.settings.heap_rate > 1 && !bytes))
+        snapshot->advice = formatted("the peak is the highest of many estimates, and may be off by "
+                                     "%.1f MiB; lower heap_rate (1 records every allocation)",
+                                     fmax(overshoot, (double)run.settings.heap_rate) / (1 << 20));
 }

@@ -14,7 +14,6 @@ struct open_scope {
     uint64_t id;
     struct span_row row;
     int64_t provisional_end_ns; /* 0 if there is none. */
-    bool is_saved;
 };
 
 static int64_t last_frame_ns;
@@ -109,21 +108,17 @@ static void notice_spans(struct host *host) {
     windows_expect_spans();
 }
 
-static void forget_older_half(struct host *host) {
-    double mean_id = 0;
-    TABLE_FOR_EACH(const struct open_scope, open, &host->open_scopes)
-        mean_id += (double)open->id / MOST_OPEN_SCOPES;
-    TABLE_FOR_EACH(struct open_scope, open, &host->open_scopes)
-        if ((double)open->id <= mean_id && !open->is_saved)
-            table_remove(&host->open_scopes, open);
+static void forget_open_scopes(struct host *host) {
+    host_count_lost(host, SOURCE_SPANS, table_count(&host->open_scopes));
+    table_clear(&host->open_scopes);
 }
 
 void spans_begin_scope(struct host *host, const struct span_record *record) {
     uint64_t id = record->event.address;
     notice_spans(host);
     if (table_count(&host->open_scopes) >= MOST_OPEN_SCOPES)
-        forget_older_half(host);
-    if (!id || table_count(&host->open_scopes) >= MOST_OPEN_SCOPES)
+        forget_open_scopes(host);
+    if (!id)
         return;
     struct span_marks outer = spans_marks(host, record->parent, record->frame), marks = outer;
     marks.path = scope_path_enter(outer.path, record->text);
@@ -134,24 +129,23 @@ void spans_begin_scope(struct host *host, const struct span_record *record) {
     *(struct open_scope *)table_add(&host->open_scopes, &id, NULL) =
         (struct open_scope){id,
                             {marks, thread_name_intern(record->thread_name), record->event.tid,
-                             outer.scope, .began_ns = host->record_ns},
-                            .is_saved = saving};
+                             outer.scope, .began_ns = host->record_ns}};
 }
 
 void spans_end_scope(struct host *host, const struct event *event) {
     struct open_scope *open = find(host, event->address);
-    if (!open)
-        return;
-    if (event->flags & EVENT_PROVISIONAL) {
+    if (open && event->flags & EVENT_PROVISIONAL) {
         open->provisional_end_ns = host->record_ns;
         return;
     }
-    struct open_scope ended = *open;
-    table_remove(&host->open_scopes, open);
-    bool is_confirmed = event->flags & EVENT_CONFIRMING && ended.provisional_end_ns;
-    finish(host, &ended.row, is_confirmed ? ended.provisional_end_ns : host->record_ns);
-    if (ended.is_saved)
-        saved_scopes_end(host, ended.id);
+    if (open) {
+        struct open_scope ended = *open;
+        table_remove(&host->open_scopes, open);
+        bool is_confirmed = event->flags & EVENT_CONFIRMING && ended.provisional_end_ns;
+        finish(host, &ended.row, is_confirmed ? ended.provisional_end_ns : host->record_ns);
+    }
+    if (event->address) /* Even if its beginning was lost. */
+        saved_scopes_end(host, event->address);
 }
 
 void spans_label_scope(struct host *host, const struct span_record *record) {

@@ -3,7 +3,7 @@
 
 #include "preload/collector/host.h"
 
-/* Past the limit, the older half is forgotten: they were never going to end. */
+/* Past the limit, all count as lost: most were never going to end. */
 enum { MOST_OPEN_SCOPES = 262144 };
 
 struct table spans_create_table(void);

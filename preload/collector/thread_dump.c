@@ -89,7 +89,8 @@ static void look_at(struct host *host, struct host_thread *thread) {
             host_thread_key(thread, stack_stand_in(STAND_IN_UNSAMPLED), STATE_RUNNING);
         return;
     }
-    struct stack *stack = remote_stack_at(host, thread, &position);
+    bool unused;
+    struct stack *stack = remote_stack_at(host, thread, &position, &unused);
     thread->in_dump =
         host_thread_key(thread, stack ? stack : stack_stand_in(STAND_IN_NOT_VISIBLE),
                         task_read_state(task) == TASK_STOPPED ? STATE_STOPPED : STATE_BLOCKED);
@@ -99,7 +100,7 @@ static void look_at(struct host *host, struct host_thread *thread) {
  * are read once all threads have been seen, and kept for the waiters that have not run since. */
 static void name_waits(struct host *host) {
     TABLE_FOR_EACH(struct host_thread, thread, &host->threads) {
-        if (thread->in_dump.state == STATE_RUNNING)
+        if (thread->in_dump.state == STATE_RUNNING || !thread->in_dump.stack)
             continue;
         struct task_position position = task_read_position(host_task(host, thread));
         name_wait(host, thread, &position, &thread->in_dump);
@@ -120,8 +121,6 @@ static void begin(struct host *host) {
             thread->in_dump =
                 host_thread_key(thread, stack_stand_in(STAND_IN_NOT_VISIBLE), STATE_NONE);
     }
-    if (host_has_tasks(host))
-        name_waits(host);
 }
 
 /* A thread that was running may block before it answers. Returns whether any is still to. */
@@ -155,6 +154,9 @@ void thread_dump_gather(pid_t only_pid) {
         if (is_waiting)
             usleep(POLL_US);
     }
+    FOR_EACH_HOST(host)
+        if (is_picked(host, only_pid) && host_has_tasks(host))
+            name_waits(host);
     for (struct channel *channel = channels; channel; channel = channel->next)
         channel->header->controls.wants_stacks = false;
 }

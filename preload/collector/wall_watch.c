@@ -49,9 +49,9 @@ static bool clocks_are_equal(struct task_clocks a, struct task_clocks b) {
 }
 
 /* A thread that wakes during the walk leaves rubbish, which does not lead to a root. */
-static struct stack *stack_of(struct host *host, const struct host_thread *thread,
+static struct stack *stack_of(struct host *host, struct host_thread *thread,
                               const struct task_position *position, struct task_clocks clocks) {
-    struct stack *stack = remote_stack_at(host, thread, position);
+    struct stack *stack = remote_stack_at(host, thread, position, &thread->watch.is_in_hooked_call);
     if (!stack)
         return stack_stand_in(STAND_IN_NOT_VISIBLE);
     if (!stack->root || !clocks.turns ||
@@ -76,7 +76,9 @@ static void share_out(struct host *host, struct host_thread *thread, struct stac
     watch->unplaced_ns += blocked_ns;
     if (!now_at && !watch->blocked_at) {
         /* Much more than a look's worth is time that a hypervisor took, not a wait. */
-        watch->unplaced_ns = fmin(watch->unplaced_ns, (double)(MOST_UNPLACED_PERIODS * period_ns));
+        double most_ns =
+            MOST_UNPLACED_PERIODS * fmax((double)period_ns, (double)(time_ns - last_round_ns));
+        watch->unplaced_ns = fmax(fmin(watch->unplaced_ns, most_ns), -most_ns);
         return;
     }
     int64_t amount_ns = (int64_t)fmax(watch->unplaced_ns, 0), new_ns = now_at ? amount_ns : 0;
@@ -103,7 +105,8 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
     watch->calls_seen = calls;
     watch->was_sampled = false;
     host_thread_update_name(host, thread);
-    if (watch->blocked_at && clocks_are_equal(clocks, watch->clocks))
+    /* Also for one that waits for a CPU: that time shows in its clocks only once it has had one. */
+    if (clocks_are_equal(clocks, watch->clocks))
         return;
     struct task_position position = task_read_position(task);
     if (position.state == TASK_GONE) {
@@ -116,7 +119,6 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
     if (watch->blocked_at)
         stack_release(watch->blocked_at);
     watch->blocked_at = now_at;
-    watch->is_in_hooked_call = host_thread_noted_call(thread).sp - position.sp < PAGE_BYTES;
     watch->since_ns = time_ns;
     watch->clocks = clocks;
     watch->has_clocks = clocks.turns;

@@ -107,7 +107,7 @@ bool command_client_run(const char *line, char *reply, size_t size) {
     if (reader.size)
         *reply = '\0';
     size_t length = line ? strcspn(line, "\r\n") : 0;
-    if (!line || line[length + strspn(line + length, "\r\n")] || length > LONGEST_LINE)
+    if (!length || line[length + strspn(line + length, "\r\n")] || length > LONGEST_LINE)
         return fail(&reader, "give one command, on one line of at most 4096 bytes");
     if (!membership_slot())
         return fail(&reader, "this process is not being profiled");

@@ -152,7 +152,6 @@ void cpu_sampler_hurry(void) {
 }
 
 void cpu_sampler_ask_to_hurry(void) {
-    cpu_sampler_hurry();
     if (sampling_signal_number())
         send_perf_request();
 }

@@ -19,8 +19,8 @@ void cpu_sampler_ask_for_perf(void);
 /* The thread's next samples come at the fast rate, from its next one on. Makes no system call. */
 void cpu_sampler_hurry(void);
 
-/* The same for work too short to wait for a sample: asks for the perf event now; and once that is
- * there, leaves behind the time that no sample has been charged with. */
+/* After that, for work too short to wait for a sample: asks for the perf event now; and once that
+ * is there, leaves behind the time that no sample has been charged with. */
 void cpu_sampler_ask_to_hurry(void);
 void cpu_sampler_hurry_now(void);
 

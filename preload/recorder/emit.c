@@ -13,8 +13,8 @@ static const uint8_t spare_32nds[RECORD_TYPE_END] = {
     [RECORD_WAIT_BEGIN] = 5,     [RECORD_LET_GO] = 4,       [RECORD_HOLDER] = 3,
     [RECORD_WAIT_END] = 2,       [RECORD_CPU] = 1,          [RECORD_BLOCK] = 5,
     [RECORD_THREAD_CREATED] = 3, [RECORD_THREAD_START] = 2, [RECORD_THREAD_END] = 1,
-    [RECORD_STACK_NOW] = 1,      [RECORD_SCOPE_SAVE] = 9,   [RECORD_SCOPE_BEGIN] = 11,
-    [RECORD_SCOPE_END] = 9,      [RECORD_SCOPE_LABEL] = 10, [RECORD_FRAME] = 9,
+    [RECORD_STACK_NOW] = 1,      [RECORD_SCOPE_SAVE] = 5,   [RECORD_SCOPE_BEGIN] = 6,
+    [RECORD_SCOPE_END] = 3,      [RECORD_SCOPE_LABEL] = 6,  [RECORD_FRAME] = 5,
 };
 
 static _Atomic uint64_t stalled_at; /* One more than the tail at which a wait last ran out. */

@@ -23,7 +23,7 @@ static struct scope {
     _Atomic uint64_t id, parent;
     _Atomic uint64_t saved; /* The innermost saved scope that it is, or is in. */
     _Atomic uint32_t tid;
-    atomic_bool is_open;
+    atomic_bool is_open, is_lost;
 } scopes[KNOWN_SCOPES];
 
 static _Atomic uint64_t last_id;
@@ -31,7 +31,7 @@ static atomic_bool is_announced;
 
 static THREAD_LOCAL struct {
     _Atomic uint64_t scope, frame;
-    uint64_t ready_for;
+    uint64_t ready_up_to; /* A saved scope's id. */
 } self;
 
 /* A host that `only` leaves out has a slot, but no controls. */
@@ -120,12 +120,13 @@ static void await_collector(struct slot *slot) {
     }
 }
 
-/* Once for each thread and saved scope. */
+/* What a thread has asked for lasts while any saved scope that was open then still is. */
 static SLOW_PATH void get_ready_for(uint64_t saved) {
     struct slot *slot = membership_slot();
-    if (!slot || self.ready_for == saved)
+    cpu_sampler_hurry();
+    if (!slot || saved <= self.ready_up_to)
         return;
-    self.ready_for = saved;
+    self.ready_up_to = saved;
     cpu_sampler_ask_to_hurry();
     await_collector(slot);
     cpu_sampler_hurry_now();
@@ -148,15 +149,17 @@ uint64_t spans_begin_scope(const char *name, bool is_saved) {
     STORE(scope->tid, thread_id());
     STORE(scope->saved, is_saved ? id : saved_scope_of(parent));
     STORE(scope->is_open, true);
-    if (!report(RECORD_SCOPE_BEGIN, id, parent, name, NULL))
+    bool is_lost = !report(RECORD_SCOPE_BEGIN, id, parent, name, NULL);
+    STORE(scope->is_lost, is_lost);
+    if (UNLIKELY(is_lost))
         emit_loss(LOSS_SPANS, 1);
     enter(id);
     return id;
 }
 
-static bool report_end(uint64_t id, uint32_t flags) {
+static bool report_end(uint64_t id, uint32_t flags, uint64_t patience_ns) {
     struct event event = thread_event(id, flags);
-    return emit(RECORD_SCOPE_END, &event, sizeof event, 0);
+    return emit(RECORD_SCOPE_END, &event, sizeof event, patience_ns);
 }
 
 static void end(uint64_t id, uint32_t flags) {
@@ -167,7 +170,10 @@ static void end(uint64_t id, uint32_t flags) {
     if (scope)
         STORE(scope->is_open, false);
     enter(!scope && LOAD(self.scope) == id ? 0 : spans_current_scope());
-    report_end(id, flags);
+    bool is_lost = scope && LOAD(scope->is_lost);
+    if ((!is_lost || is_saved) && !report_end(id, flags, is_saved ? SAVE_PATIENCE_NS : 0) &&
+        !is_lost)
+        emit_loss(LOSS_SPANS, 1);
     if (UNLIKELY(is_saved))
         membership_ring_doorbell();
 }
@@ -178,7 +184,7 @@ void spans_end_scope(uint64_t scope) {
 
 void spans_end_scope_provisionally(uint64_t scope) {
     if (scope && membership_slot())
-        report_end(scope, EVENT_PROVISIONAL);
+        report_end(scope, EVENT_PROVISIONAL, 0);
 }
 
 void spans_confirm_end(uint64_t scope) {
@@ -214,6 +220,6 @@ void spans_begin_frame(void) {
 }
 
 void spans_forget_parent(void) {
-    self.scope = self.frame = 0;
+    self.scope = self.frame = self.ready_up_to = 0;
     is_announced = false;
 }

@@ -48,6 +48,9 @@ void thread_cell_return(void) {
     if (!cell)
         return;
     CELL_SET(cell, wait_kind, WAIT_NONE); /* It may have been cancelled in one. */
+    CELL_SET(cell, sp, 0);
+    CELL_SET(cell, scope, 0);
+    CELL_SET(cell, frame, 0);
     taken[(own_number - 1) / 64] &= ~(UINT64_C(1) << (own_number - 1) % 64);
 }
 

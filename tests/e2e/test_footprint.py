@@ -18,7 +18,7 @@ EXPORTS = {
     sallocx nallocx
 
     pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
-    pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2 pthread_cond_clockwait
+    pthread_cond_wait@GLIBC_2.3.2 pthread_cond_timedwait@GLIBC_2.3.2 pthread_cond_clockwait
     pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
     pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
     pthread_rwlock_unlock sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
