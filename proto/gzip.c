@@ -24,12 +24,16 @@ struct gzip_writer {
     uint8_t pending[BLOCK_SIZE];
 };
 
-struct gzip_writer *gzip_writer_create(void) {
+static struct gzip_writer *create_writer(int window_bits) {
     struct gzip_writer *writer = xcalloc(1, sizeof *writer);
-    if (deflateInit2(&writer->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
-                     DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (deflateInit2(&writer->stream, Z_BEST_SPEED, Z_DEFLATED, window_bits, DEFAULT_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
         xmalloc_failed(sizeof *writer);
     return writer;
+}
+
+struct gzip_writer *gzip_writer_create(void) {
+    return create_writer(GZIP_WINDOW_BITS);
 }
 
 static void deflate_pending(struct gzip_writer *writer, int flush) {
@@ -59,13 +63,41 @@ void gzip_write(struct gzip_writer *writer, const uint8_t *bytes, size_t size) {
     }
 }
 
-uint8_t *gzip_writer_finish(struct gzip_writer *writer, size_t *size) {
-    deflate_pending(writer, Z_FINISH);
+static uint8_t *finish(struct gzip_writer *writer, int flush, size_t *size) {
+    deflate_pending(writer, flush);
     uint8_t *output = writer->output;
     *size = writer->stream.total_out;
     deflateEnd(&writer->stream);
     free(writer);
     return output;
+}
+
+uint8_t *gzip_writer_finish(struct gzip_writer *writer, size_t *size) {
+    return finish(writer, Z_FINISH, size);
+}
+
+const uint8_t gzip_header[GZIP_HEADER_SIZE] = {0x1f, 0x8b, Z_DEFLATED, [9] = 3 /* Unix */};
+
+uint8_t *gzip_piece(struct gzip_sum *sum, const void *text, size_t size, size_t *piece_size) {
+    struct gzip_writer *writer = create_writer(-MAX_WBITS); /* Negative: no framing. */
+    gzip_write(writer, text, size);
+    sum->crc = crc32(sum->crc, text, size);
+    sum->size += size;
+    return finish(writer, Z_SYNC_FLUSH, piece_size);
+}
+
+void gzip_sum_append(struct gzip_sum *sum, struct gzip_sum next) {
+    sum->crc = crc32_combine(sum->crc, next.crc, (z_off_t)next.size);
+    sum->size += next.size;
+}
+
+void gzip_trailer(struct gzip_sum sum, uint8_t trailer[GZIP_TRAILER_SIZE]) {
+    trailer[0] = 3; /* A last block, with nothing in it. */
+    trailer[1] = 0;
+    for (int i = 0; i < 4; i++) {
+        trailer[2 + i] = (uint8_t)(sum.crc >> 8 * i);
+        trailer[6 + i] = (uint8_t)(sum.size >> 8 * i);
+    }
 }
 
 bool gzip_has_magic(const uint8_t *bytes, size_t size) {

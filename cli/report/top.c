@@ -45,7 +45,8 @@ struct options {
 static bool parse_kind(const char *text, enum kind *kind) {
     for (*kind = 0; *kind < KIND_COUNT; ++*kind)
         if (strcasecmp(text, kind_table[*kind].name) == 0)
-            return true;
+            return !kind_table[*kind].own_extension ||
+                   complain("a %s is not a pprof profile; open it in Perfetto", text);
     char known[KINDS_TEXT_SIZE];
     return complain("unknown kind '%s'; --kind takes one of %s", text, kinds_format(~0u, known));
 }

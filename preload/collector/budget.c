@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#define AMPLE_MEMORY_BYTES ((size_t)2 << 30)
+
 /* Two to write a file and two to admit a host, which may happen at once. */
 enum { RESERVED_DESCRIPTORS = 4 };
 
@@ -36,6 +38,14 @@ int budget_keep_descriptor(int fd, enum descriptor_use use) {
 size_t budget_memory_bytes(void) {
     rlim_t addresses = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
     return addresses < data ? addresses : data;
+}
+
+bool budget_memory_is_short(void) {
+    return budget_memory_bytes() < AMPLE_MEMORY_BYTES;
+}
+
+size_t budget_file_bytes(void) {
+    return limit_of(RLIMIT_FSIZE);
 }
 
 int budget_start_thread(void *(*routine)(void *), size_t stack_bytes, pthread_t *thread) {

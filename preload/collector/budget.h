@@ -20,5 +20,11 @@ int budget_keep_descriptor(int fd, enum descriptor_use use);
 /* SIZE_MAX without `ulimit -v` or `ulimit -d`. */
 size_t budget_memory_bytes(void);
 
+/* So short that one large binary's debug information could end the collector. */
+bool budget_memory_is_short(void);
+
+/* SIZE_MAX without `ulimit -f`. */
+size_t budget_file_bytes(void);
+
 /* For a thread that runs until the collector ends. Returns an error number, or 0. */
 int budget_start_thread(void *(*routine)(void *), size_t stack_bytes, pthread_t *thread);

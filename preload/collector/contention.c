@@ -171,6 +171,15 @@ void contention_name_holder(struct contention *contention, struct sample_key hol
     table_remove(&contention->debts, debt);
 }
 
+struct handover contention_handover(struct contention *contention, place where,
+                                    const struct wait_record *end) {
+    const struct lock *lock = find_lock(contention, where);
+    if (!lock || lock->let_go_ns < end->began_ns || end->event.flags & EVENT_GAVE_UP)
+        return (struct handover){0};
+    return (struct handover){lock->address, (int64_t)lock->let_go_ns, (int64_t)end->event.time_ns,
+                             (uint32_t)lock->holder_tid};
+}
+
 void contention_report_open(const struct contention *contention, int64_t now_ns,
                             charge_function *report, void *context) {
     TABLE_FOR_EACH(const struct lock, stored, &contention->locks) {

@@ -34,6 +34,16 @@ void contention_end_wait(struct contention *contention, place lock,
 void contention_let_go(struct contention *contention, place lock, const struct event *event);
 void contention_name_holder(struct contention *contention, struct sample_key holder);
 
+struct handover {
+    uint64_t lock_address;
+    int64_t let_go_ns, taken_ns;
+    uint32_t holder_tid;
+};
+
+/* Who let go of the lock for a wait that is about to be ended. Zeroed if nobody was seen to. */
+struct handover contention_handover(struct contention *contention, place lock,
+                                    const struct wait_record *end);
+
 /* Calls `report` for the waiting that nobody has been charged with yet: under [still held], or
  * under [unknown holder] if only the holder's stack is missing. */
 void contention_report_open(const struct contention *contention, int64_t now_ns,

@@ -18,8 +18,7 @@ struct file {
     char *stem;
     enum kind kind;
     uint64_t interval;
-    uint8_t *bytes;
-    size_t size;
+    struct spool content;
     char *path; /* Once it is written. */
     struct file *next;
 };
@@ -36,7 +35,7 @@ static void push(struct queue *queue, struct file *file) {
     *(queue->first ? &queue->last->next : &queue->first) = file;
     queue->last = file;
     queue->count++;
-    queue->bytes += file->size;
+    queue->bytes += spool_size(&file->content);
 }
 
 static struct file *pop(struct queue *queue) {
@@ -44,7 +43,7 @@ static struct file *pop(struct queue *queue) {
     if (file) {
         queue->first = file->next;
         queue->count--;
-        queue->bytes -= file->size;
+        queue->bytes -= spool_size(&file->content);
     }
     return file;
 }
@@ -53,13 +52,13 @@ static void destroy(struct file *file) {
     if (!file)
         return;
     free(file->stem);
-    free(file->bytes);
+    spool_clear(&file->content);
     free(file->path);
     free(file);
 }
 
-void delivery_add(char *stem, enum kind kind, uint64_t interval, uint8_t *bytes, size_t size) {
-    struct file file = {stem, kind, interval, bytes, size, NULL, NULL};
+void delivery_add(char *stem, enum kind kind, uint64_t interval, struct spool content) {
+    struct file file = {stem, kind, interval, content, NULL, NULL};
     push(&waiting, XDUP(struct file, &file));
 }
 
@@ -74,15 +73,14 @@ static int write_waiting(struct queue *written) {
         /* The kinds of one window get the same name where they can. */
         if (!written->first || strcmp(written->last->stem, file->stem) != 0)
             copy = 1;
-        char *suffix = concat(kind_table[file->kind].name, ".pprof", NULL);
-        char *name =
-            output_folder_write(folder, file->stem, suffix, &copy, file->bytes, file->size);
+        char *suffix = concat(kind_table[file->kind].name, ".", kind_extension(file->kind), NULL);
+        char *name = output_folder_write(folder, file->stem, suffix, &copy, &file->content);
         if (name) {
             file->path = concat(output_folder_path(), "/", name, NULL);
             push(written, pop(&waiting));
         } else if (errno == EFBIG) { /* No later try would do better. */
             log_say("%s.%s is lost: its %zu bytes are more than `ulimit -f` allows", file->stem,
-                    suffix, file->size);
+                    suffix, spool_size(&file->content));
             destroy(pop(&waiting));
         } else {
             error = errno;
@@ -96,15 +94,20 @@ static int write_waiting(struct queue *written) {
 
 /* Up to the dot before the kind. */
 static int stem_length(const struct file *file) {
-    return (int)(strlen(file->path) - strlen(kind_table[file->kind].name) - strlen("..pprof"));
+    return (int)(strlen(file->path) - strlen(kind_table[file->kind].name) - strlen("..") -
+                 strlen(kind_extension(file->kind)));
 }
 
 static void describe(const struct queue *written, struct reply *reply) {
     const struct file *first = written->first;
     kind_set kinds = 0;
     bool share_stem = true;
+    const struct file *trace = NULL;
     for (const struct file *file = first; file; file = file->next) {
-        kinds |= 1u << file->kind;
+        if (file->kind == KIND_TRACE)
+            trace = file;
+        else
+            kinds |= 1u << file->kind;
         share_stem &= stem_length(file) == stem_length(first) &&
                       !memcmp(file->path, first->path, stem_length(first));
         reply_item(reply, "files");
@@ -114,6 +117,9 @@ static void describe(const struct queue *written, struct reply *reply) {
     char names[KINDS_TEXT_SIZE];
     if (written->count == 1)
         reply_say(reply, "wrote %s", first->path);
+    else if (trace && share_stem)
+        reply_say(reply, "wrote %.*s.{%s}.pprof and %s", stem_length(first), first->path,
+                  kinds_format(kinds, names), lbasename(trace->path));
     else if (first && share_stem)
         reply_say(reply, "wrote %.*s.{%s}.pprof", stem_length(first), first->path,
                   kinds_format(kinds, names));
@@ -148,8 +154,7 @@ static void report_failure(struct reply *reply, int error, bool is_last_try) {
 }
 
 static void remember_interval_file(struct file *file) {
-    free(file->bytes);
-    file->bytes = NULL;
+    spool_clear(&file->content);
     push(&interval_files, file);
     if (interval_files.count > MOST_REMEMBERED_FILES)
         destroy(pop(&interval_files));

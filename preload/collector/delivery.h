@@ -2,12 +2,13 @@
  * try, and deletes old interval windows. Runs on the writer's thread. */
 #pragma once
 
+#include "preload/collector/spool.h"
 #include "preload/control/kinds.h"
 #include "preload/control/reply.h"
 
-/* Takes over `stem` (PROGRAM.PID.WINDOW) and `bytes`. `interval` counts interval windows from 1,
+/* Takes over `stem` (PROGRAM.PID.WINDOW) and `content`. `interval` counts interval windows from 1,
  * and is 0 for any other. */
-void delivery_add(char *stem, enum kind kind, uint64_t interval, uint8_t *bytes, size_t size);
+void delivery_add(char *stem, enum kind kind, uint64_t interval, struct spool content);
 
 /* Writes all that is waiting, says in `reply` what and where, and returns how many files.
  * `is_last_try`: use the folder under $TMPDIR rather than keep anything. */

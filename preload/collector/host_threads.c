@@ -1,5 +1,6 @@
 #include "preload/collector/host_threads.h"
 
+#include "preload/collector/trace.h"
 #include "preload/collector/wall_watch.h"
 
 struct noted_call host_thread_noted_call(const struct host_thread *thread) {
@@ -36,6 +37,7 @@ struct host_thread *host_thread_start(struct host *host, const struct thread_rec
     thread->cell = number - 1 < MOST_THREAD_CELLS ? &host->slot->cells[number - 1] : NULL;
     thread->name = thread_name_intern(record->thread_name);
     thread->clocks_start_with_it = host->was_forked || record->event.tid != host->slot->pid;
+    traces_start_thread(host, thread);
     return thread;
 }
 
@@ -49,6 +51,7 @@ static void release_stacks(const struct host_thread *thread) {
 void host_thread_end(struct host *host, struct host_thread *thread, int64_t time_ns,
                      int64_t cpu_ns) {
     wall_watch_end_thread(host, thread, time_ns, cpu_ns);
+    traces_end_thread(host, thread, time_ns);
     release_stacks(thread);
     table_remove(&host->threads, thread);
 }

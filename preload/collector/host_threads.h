@@ -2,7 +2,7 @@
 #pragma once
 
 #include "preload/channel/layout.h"
-#include "preload/collector/sums.h"
+#include "preload/collector/contention.h"
 #include "preload/collector/task.h"
 
 struct host;
@@ -32,6 +32,7 @@ struct host_thread {
     int64_t started_ns;
     bool clocks_start_with_it; /* As they do not for an executed program's main thread. */
     int64_t last_wait_ended_ns;
+    struct handover handover;  /* Of the last lock that it waited for. */
     struct sample_key in_dump; /* For thread_dump.h; holds a use of its stack, if it has one. */
     struct task_clocks dump_clocks;
 };

@@ -83,6 +83,14 @@ static void take_wait(struct host *host, const struct sample_record *sample,
                     (double)sample->rate);
 }
 
+static void take_wait_end(struct host *host, const struct wait_record *record) {
+    place lock = lock_of(host, &record->event);
+    struct host_thread *thread = host_thread_find(host, record->event.tid);
+    if (thread)
+        thread->handover = contention_handover(&host->contention, lock, record);
+    contention_end_wait(&host->contention, lock, record);
+}
+
 static void take_thread_end(struct host *host, const struct thread_record *record) {
     struct host_thread *thread = host_thread_find(host, record->event.tid);
     if (!thread)
@@ -168,7 +176,7 @@ void intake_record(struct host *host, struct ring_record *record) {
         contention_begin_wait(&host->contention, lock_of(host, event), body);
         break;
     case RECORD_WAIT_END:
-        contention_end_wait(&host->contention, lock_of(host, event), body);
+        take_wait_end(host, body);
         break;
     case RECORD_LET_GO:
         contention_let_go(&host->contention, lock_of(host, event), event);

@@ -29,7 +29,7 @@ static void add(struct host *host, struct tally *tally, const struct open_wait *
 
 /* The ring is read after the cells, so that a wait that ends meanwhile is in one or the other. */
 void open_waits_add(struct host *host, struct tally *tally) {
-    if (!tally_counts(tally, SOURCE_BLOCK) || !run.settings.block_rate_ns)
+    if ((!tally_counts(tally, SOURCE_BLOCK) && !tally->trace) || !run.settings.block_rate_ns)
         return;
     struct open_wait *waits = NULL;
     size_t count = 0;

@@ -98,35 +98,49 @@ int output_folder_open(void) {
     return folder;
 }
 
-static bool write_all(int fd, const uint8_t *bytes, size_t size) {
+int output_folder_open_scratch(bool leaves_no_folder) {
+    char *name = temporary_name(), *in_tmpdir = run_temporary_path(name);
+    int folder = leaves_no_folder ? AT_FDCWD : output_folder_open(), fd = -1;
+    const char *where = leaves_no_folder ? in_tmpdir : name;
+    if (folder != -1)
+        fd = openat(folder, where, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int error = errno;
+    if (fd >= 0)
+        unlinkat(folder, where, 0);
+    if (folder >= 0)
+        close(folder);
+    free(name);
+    free(in_tmpdir);
+    errno = error;
+    return fd;
+}
+
+static bool write_all(int fd, const struct spool *content) {
     fchmod(fd, 0600); /* Whatever the umask. */
-    for (ssize_t written; size; size -= written, bytes += written)
-        if ((written = write(fd, bytes, size)) <= 0)
-            return false;
-    return true;
+    return spool_write_to(content, fd);
 }
 
 /* A file without a name leaves nothing behind if the collector is killed. Not every file system has
  * them, and naming one takes /proc. */
-static bool write_unnamed_first(int folder, const char *name, const uint8_t *bytes, size_t size) {
+static bool write_unnamed_first(int folder, const char *name, const struct spool *content) {
     int fd = openat(folder, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
     char *link = formatted("/proc/self/fd/%d", fd);
     bool is_written =
-        write_all(fd, bytes, size) && linkat(AT_FDCWD, link, folder, name, AT_SYMLINK_FOLLOW) == 0;
+        write_all(fd, content) && linkat(AT_FDCWD, link, folder, name, AT_SYMLINK_FOLLOW) == 0;
     free(link);
     close(fd);
     return is_written;
 }
 
-static bool write_whole(int folder, const char *name, const uint8_t *bytes, size_t size) {
-    if (write_unnamed_first(folder, name, bytes, size))
+static bool write_whole(int folder, const char *name, const struct spool *content) {
+    if (write_unnamed_first(folder, name, content))
         return true;
     int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    bool is_written = write_all(fd, bytes, size);
+    bool is_written = write_all(fd, content);
     int error = errno;
     if (close(fd))
         return false;
@@ -141,9 +155,9 @@ static bool publish(int folder, const char *temporary, const char *name) {
 }
 
 char *output_folder_write(int folder, const char *stem, const char *suffix, unsigned *copy,
-                          const uint8_t *bytes, size_t size) {
+                          const struct spool *content) {
     char *temporary = temporary_name(), *name = NULL;
-    for (bool goes_on = write_whole(folder, temporary, bytes, size); goes_on; ++*copy) {
+    for (bool goes_on = write_whole(folder, temporary, content); goes_on; ++*copy) {
         name = *copy > 1 ? formatted("%s-%u.%s", stem, *copy, suffix)
                          : formatted("%s.%s", stem, suffix);
         if (publish(folder, temporary, name))

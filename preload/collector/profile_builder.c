@@ -1,6 +1,7 @@
 #include "preload/collector/profile_builder.h"
 
 #include "preload/channel/ring.h"
+#include "preload/collector/place_names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -75,14 +76,6 @@ static uint32_t add_mapping(struct profile *profile, const struct module *module
                      .build_id = profile_add_string(profile, module->binary->build_id)});
 }
 
-static uint32_t mapping_for(struct profile *profile, const struct module *module,
-                            uint64_t address) {
-    for (size_t i = 0; module && i < module->segment_count; i++)
-        if (address >= module->segments[i].start && address < module->segments[i].limit)
-            return add_mapping(profile, module, &module->segments[i]);
-    return 0;
-}
-
 static uint32_t add_location(struct profile *profile, uint64_t address, uint32_t mapping_id,
                              const struct source_frame *frames, size_t frame_count) {
     struct profile_line lines[OBJECT_MAX_INLINE_DEPTH];
@@ -105,9 +98,10 @@ static uint32_t describe_code(struct builder *builder, place where) {
     struct profile *profile = builder->profile;
     const struct module *module = module_at(builder, where);
     uint64_t address = place_address(where);
-    uint32_t mapping_id = mapping_for(profile, module, address);
-    if (!mapping_id)
+    const struct code_segment *segment = place_code_segment(module, where);
+    if (!segment)
         return add_named_location(profile, address, "[unknown]");
+    uint32_t mapping_id = add_mapping(profile, module, segment);
     enum symbol_detail detail = builder->snapshot->symbols;
     if (detail == SYMBOLS_NONE)
         return add_location(profile, as_shown(module, address), mapping_id, NULL, 0);
@@ -133,19 +127,8 @@ static profile_string lock_name(struct builder *builder, place where) {
     struct known_place *known = table_add(&builder->places, &where, NULL);
     if (known->lock_name)
         return known->lock_name;
-    const struct module *module = module_at(builder, where);
-    uint64_t address = place_address(where), offset = 0;
-    const char *symbol =
-        module && builder->snapshot->symbols != SYMBOLS_NONE
-            ? object_describe_data(module->binary->object, address - module->load_bias, &offset)
-            : NULL;
-    char name[1024];
-    if (!symbol)
-        snprintf(name, sizeof name, "0x%" PRIx64, address);
-    else if (offset)
-        snprintf(name, sizeof name, "%s+0x%" PRIx64, symbol, offset);
-    else
-        snprintf(name, sizeof name, "%s", symbol);
+    char name[LOCK_NAME_SIZE];
+    place_lock_name(module_at(builder, where), where, builder->snapshot->symbols, name);
     return known->lock_name = profile_add_string(builder->profile, name);
 }
 

@@ -5,6 +5,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/snapshot_kinds.h"
+#include "preload/collector/trace_file.h"
 #include "proto/array.h"
 #include "proto/format.h"
 
@@ -44,6 +45,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
         [SOURCE_BLOCK] = snapshot_finish_block,
         [SOURCE_THREADCREATE] = snapshot_finish_threadcreate,
         [SOURCE_THREADS] = snapshot_finish_threads,
+        [SOURCE_TRACE] = snapshot_finish_trace,
     };
     enum source source = kind_table[kind].source;
     struct image *image = host->image;
@@ -75,6 +77,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
 
 void snapshot_destroy(struct snapshot *snapshot) {
     sums_clear(&snapshot->sums);
+    trace_part_destroy(snapshot->trace_end);
     image_release(snapshot->image);
     for (size_t i = 0; i < snapshot->comment_count; i++)
         free(snapshot->comments[i]);

@@ -8,6 +8,7 @@
 struct snapshot {
     enum kind kind;
     struct table sums;
+    struct trace_part *trace_end; /* What a trace has not handed over yet; else NULL. */
     bool is_empty;
 
     pid_t pid;

@@ -17,6 +17,9 @@ snapshot_finisher snapshot_finish_heap, snapshot_finish_peak;
 snapshot_finisher snapshot_finish_mutex, snapshot_finish_block, snapshot_finish_threadcreate,
     snapshot_finish_threads;
 
+/* trace.c */
+snapshot_finisher snapshot_finish_trace;
+
 /* Explains [not visible], if the snapshot has it. */
 void snapshot_explain_invisible(struct snapshot *snapshot, const struct host *host);
 

@@ -2,6 +2,7 @@
 
 #include "preload/collector/loop.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/trace.h"
 
 #include <libiberty/libiberty.h>
 #include <math.h>
@@ -28,6 +29,7 @@ void tally_destroy(struct tally *tally) {
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         sums_clear(&tally->sums[source]);
     table_clear(&tally->earlier_waiting);
+    trace_close(tally->trace);
     free(tally);
 }
 
@@ -44,6 +46,8 @@ bool tally_counts(const struct tally *tally, enum source source) {
 
 void tally_add(struct tally *tally, enum source source, struct sample_key key, double count,
                double amount) {
+    if (tally->trace && key.state == STATE_RUNNING)
+        trace_add_sample(tally->trace, key, amount);
     if (!tally_counts(tally, source))
         return;
     uint64_t address = place_address(key.lock);
@@ -61,6 +65,8 @@ void tally_add(struct tally *tally, enum source source, struct sample_key key, d
 
 void tally_add_stretch(struct tally *tally, enum source source, struct sample_key key, double count,
                        int64_t began_ns, int64_t ended_ns) {
+    if (tally->trace)
+        trace_add_stretch(tally->trace, source, key, began_ns, ended_ns);
     double from_ns = fmax((double)tally->began_ns, (double)sampling_plan_counting_since_ns(source));
     double whole_ns = (double)ended_ns - (double)began_ns;
     double seen_ns = fmin((double)ended_ns - from_ns, whole_ns);
@@ -72,6 +78,8 @@ void tally_add_stretch(struct tally *tally, enum source source, struct sample_ke
 
 void tally_follow_heap(struct tally *tally, struct sample_key key, double objects, double bytes,
                        double live_bytes, int64_t time_ns) {
+    if (tally->trace)
+        trace_follow_heap(tally->trace, live_bytes, time_ns);
     if (!tally_counts(tally, SOURCE_PEAK))
         return;
     if (!tally->peak_ns) {

@@ -9,6 +9,7 @@ struct tally {
     struct table sums[SOURCE_COUNT];
     uint64_t records[SOURCE_COUNT], lost_records[SOURCE_COUNT];
     bool has_perf_samples;
+    struct trace *trace; /* Its own; NULL if it has none. */
 
     int64_t began_ns;
     int64_t began_cpu_ns; /* The process's clock then; negative if it is not known. */

@@ -5,6 +5,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/thread_dump.h"
+#include "preload/collector/trace.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -18,6 +19,9 @@ static void add_tally(struct window *window, struct host *host, int64_t cpu_ns) 
         return;
     struct tally *tally =
         tally_create(window, kinds_sources(window->kinds), run.settings.cpu_hz ? cpu_ns : -1);
+    if (kinds_have(window->kinds, KIND_TRACE))
+        tally->trace = trace_open(host, (struct trace_options){.origin_ns = window->opened_ns,
+                                                               .is_fetch = window->fetch != NULL});
     contention_report_open(&host->contention, tally->began_ns, tally_exclude_waiting, tally);
     tally->next = host->totals->next;
     host->totals->next = tally;

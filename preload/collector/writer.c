@@ -7,20 +7,20 @@
 #include "preload/collector/output_folder.h"
 #include "preload/collector/profile_builder.h"
 #include "preload/collector/run.h"
+#include "preload/collector/trace_file.h"
 #include "preload/collector/trial.h"
 #include "proto/format.h"
 #include "proto/pprof_writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Using the CPU counts as progress for this long on one profile. A damaged binary could keep the
  * symbolizer busy for ever. */
 #define LONGEST_PROFILE_NS (30 * SECOND_NS)
-
-/* With less than this, one large binary's debug information could end the collector. */
-#define AMPLE_MEMORY_BYTES ((size_t)2 << 30)
 
 enum { STACK_BYTES = 8 << 20 }; /* The demanglers recurse. */
 enum { MOST_UNWRITTEN_INTERVALS = 4, MOST_UNANSWERED = 256 };
@@ -110,10 +110,6 @@ static uint8_t *encode_here(const void *context, size_t *size) {
     return bytes;
 }
 
-static bool memory_is_short(void) {
-    return budget_memory_bytes() < AMPLE_MEMORY_BYTES;
-}
-
 static void give_up_detail(const struct part *part) {
     static bool is_logged;
     bool keeps_names = part->first->symbols == SYMBOLS_FULL;
@@ -129,8 +125,8 @@ static void give_up_detail(const struct part *part) {
     is_logged = true;
 }
 
-static uint8_t *encode(const struct part *part, size_t *size) {
-    while (memory_is_short() && part->first && part->first->symbols != SYMBOLS_NONE) {
+static uint8_t *encode_profile(const struct part *part, size_t *size) {
+    while (budget_memory_is_short() && part->first && part->first->symbols != SYMBOLS_NONE) {
         profile_began_ns = now_ns();
         is_in_trial = true;
         uint8_t *bytes = trial_run(encode_here, part, size);
@@ -142,14 +138,35 @@ static uint8_t *encode(const struct part *part, size_t *size) {
     return encode_here(part, size);
 }
 
+static struct spool encode(const struct part *part) {
+    profile_began_ns = now_ns();
+    if (part->kind == KIND_TRACE)
+        return trace_file_encode(part->first, part->end);
+    size_t size;
+    uint8_t *bytes = encode_profile(part, &size);
+    return spool_of(bytes, size);
+}
+
+static void answer_fetch(struct batch *batch) {
+    struct spool content =
+        encode(&(struct part){__builtin_ctz(batch->kinds), batch->snapshots, NULL});
+    struct spool in_memory = spool_of(NULL, 0);
+    if (!spool_append_spool(&in_memory, &content, 0))
+        reply_fail(&batch->reply, "what was recorded cannot be read back: %s", strerror(errno));
+    spool_clear(&content);
+    batch->reply.data = in_memory.bytes;
+    batch->reply.data_size = in_memory.memory_size;
+    if (batch->snapshots && !batch->snapshots->next)
+        pass_on_advice(batch, batch->snapshots);
+}
+
 static void write_files(struct batch *batch) {
     for (struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
         char program[FILE_NAME_PART_SIZE];
         text_to_file_name_part(program, snapshot->image->program);
-        size_t size;
-        uint8_t *bytes = encode(&(struct part){snapshot->kind, snapshot, snapshot->next}, &size);
         delivery_add(formatted("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
-                     batch->interval, bytes, size);
+                     batch->interval,
+                     encode(&(struct part){snapshot->kind, snapshot, snapshot->next}));
     }
     batch->file_count = delivery_flush(&batch->reply, batch->is_last);
     if (batch->keep && batch->interval > batch->keep && batch->file_count)
@@ -184,12 +201,10 @@ static void carry_out(struct batch *batch) {
     profile_began_ns = now_ns();
     if (batch->to_prepare) {
         object_prepare(batch->to_prepare->object, batch->with_lines);
+    } else if (batch->trace_part) {
+        trace_part_write(batch->trace_part);
     } else if (batch->is_fetch) {
-        batch->reply.data =
-            encode(&(struct part){__builtin_ctz(batch->kinds), batch->snapshots, NULL},
-                   &batch->reply.data_size);
-        if (batch->snapshots && !batch->snapshots->next)
-            pass_on_advice(batch, batch->snapshots);
+        answer_fetch(batch);
     } else {
         write_files(batch);
         mention_the_rest(batch);
@@ -244,6 +259,7 @@ static void finish(struct batch *batch) {
     unanswered -= batch->caller != NULL;
     if (batch->to_prepare)
         binary_release(batch->to_prepare);
+    trace_part_destroy(batch->trace_part);
     for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
         batch->snapshots = snapshot->next;
         snapshot_destroy(snapshot);
@@ -265,13 +281,19 @@ void writer_collect(void) {
 }
 
 void writer_prepare_symbols(void) {
-    bool is_worthwhile = run.settings.symbols != SYMBOLS_NONE && !memory_is_short();
+    bool is_worthwhile = run.settings.symbols != SYMBOLS_NONE && !budget_memory_is_short();
     struct binary *binary = is_worthwhile && writer_is_idle() ? binary_take_unprepared() : NULL;
     if (!binary)
         return;
     struct batch *batch = batch_create("", 0, 0);
     batch->to_prepare = binary;
     batch->with_lines = run.settings.symbols == SYMBOLS_FULL;
+    writer_submit(batch);
+}
+
+void writer_submit_trace_part(struct trace_part *part) {
+    struct batch *batch = batch_create("", 0, 0);
+    batch->trace_part = part;
     writer_submit(batch);
 }
 

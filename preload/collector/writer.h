@@ -20,6 +20,7 @@ struct batch {
     struct host *awaited_by;
     struct reply reply;
 
+    struct trace_part *trace_part;
     struct binary *to_prepare;
     bool with_lines;
     size_t file_count;
@@ -40,6 +41,7 @@ void batch_add_host(struct batch *batch, const struct host *host, const struct t
                     kind_set kinds);
 
 void writer_submit(struct batch *batch);
+void writer_submit_trace_part(struct trace_part *part);
 
 /* Answers for the batches that are done. */
 void writer_collect(void);

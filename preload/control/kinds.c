@@ -66,6 +66,11 @@ const struct kind_info kind_table[KIND_COUNT] = {
                       .is_instant = true,
                       .sample_types = {{"goroutine", "count"}},
                       .period_type = {"goroutine", "count"}},
+    [KIND_TRACE] = {.name = "trace",
+                    .source = SOURCE_TRACE,
+                    .made_from = 1u << SOURCE_CPU | 1u << SOURCE_WALL | 1u << SOURCE_HEAP |
+                                 1u << SOURCE_MUTEX | 1u << SOURCE_BLOCK,
+                    .own_extension = "json.gz"},
 };
 
 kind_set kinds_counting(kind_set kinds) {

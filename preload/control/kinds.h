@@ -14,6 +14,7 @@ enum source {
     SOURCE_BLOCK,
     SOURCE_THREADCREATE,
     SOURCE_THREADS,
+    SOURCE_TRACE,
     SOURCE_COUNT,
 };
 
@@ -27,6 +28,7 @@ enum kind {
     KIND_BLOCK,
     KIND_THREADCREATE,
     KIND_THREADS,
+    KIND_TRACE,
     KIND_COUNT,
 };
 
@@ -46,6 +48,7 @@ struct kind_info {
     bool counts_from_load; /* Has totals outside any window. */
     bool is_instant;       /* Shows one moment, so it needs no window either. */
     bool in_all;
+    const char *own_extension; /* NULL for pprof. */
     struct sample_type sample_types[MOST_SAMPLE_TYPES + 1], period_type;
     const char *default_sample_type;
 };
@@ -54,6 +57,10 @@ extern const struct kind_info kind_table[KIND_COUNT];
 
 static inline bool kinds_have(kind_set kinds, enum kind kind) {
     return kinds >> kind & 1;
+}
+
+static inline const char *kind_extension(enum kind kind) {
+    return kind_table[kind].own_extension ? kind_table[kind].own_extension : "pprof";
 }
 
 /* Those that count from load. */

@@ -22,7 +22,7 @@ struct settings {
     kind_set profiles;
     int64_t start_ns, duration_ns, interval_ns, keep; /* 0: now, none, none, all. */
     int64_t cpu_hz, cpu_timer, wall_hz, heap_rate, heap_growth, mutex_fraction, block_rate_ns;
-    int64_t max_depth, children, symbols;
+    int64_t max_depth, children, symbols, trace_limit;
     char labels[LABELS_TEXT_SIZE], only[LABELS_TEXT_SIZE];
     char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX]; /* "" is the default. */
 };
