@@ -20,7 +20,7 @@ enum {
     MOST_WAITING_EVENTS = 1 << 17,
     MOST_TEXT_BYTES = 256 << 10,
     SPILL_BYTES = 256 << 10,
-    MOST_UNSPILLED_BYTES = 4 << 20,
+    MOST_UNSPILLED_BYTES = 2 << 20,
     NOTES_BYTES = 4 << 10,
     SLICE_END_BYTES = 8, /* Compressed. */
     /* A stretch is reported when it ends, so one part in this many of the limit is kept for those

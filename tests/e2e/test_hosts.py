@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from harness.profiles import Profile
-from harness.sandbox import TIMEOUT_S
+from harness.sandbox import TIMEOUT_S, wait_for
+from harness.traces import Trace
 
 SOURCES = Path(__file__).resolve().parents[1] / "hosts"
 HOSTS = sorted(path.stem for path in SOURCES.glob("*.c*") if "int main(" in path.read_text())
 RATES = {
     "defaults": {},
     "highest": {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096},
-    "everything": {"profiles": "all"},
+    "everything": {"profiles": "all,trace"},
 }
 
 # The function that a program spends most of its time in, where that is not `churn`.
@@ -102,6 +103,9 @@ def check_profiled(box, host, rates):
     assert 0.85 - UNSEEN.get(host, 0) <= total_ns / process.cpu_ns <= 1.1
     assert time_in(profiles, WORK.get(host, "churn")) / total_ns >= 0.35
     process.wait_for_log(WARNINGS.get(host, "wrote"))
+    if rates == "everything":
+        wait_for(lambda: box.files(f"*.{process.pid}.1.trace.json.gz"), "the trace")
+        assert any([Trace(path).slices for path in box.files("*.trace.json.gz")])
 
 
 def test_tables_name_real_programs():

@@ -11,6 +11,7 @@ programs = [
   'may_use_perf.c',
   'obey.c',
   'odd_frames.c',
+  'relay.c',
   'short_threads.c',
   'stand_still.c',
   'waits.c',
