@@ -294,7 +294,16 @@ static bool end_copy(struct trace_file *copy, const struct snapshot *snapshot) {
     return true;
 }
 
-static bool add_trace(struct spool *whole, struct gzip_sum *sum, const struct snapshot *snapshot,
+static void add_lost_trace(struct spool *whole, struct gzip_sum *sum, pid_t pid) {
+    log_say("the trace of pid %d is lost: it cannot be read back: %s", pid, strerror(errno));
+    char *event = formatted("{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"process_name\","
+                            "\"args\":{\"name\":\"[lost]\"}}",
+                            pid, pid);
+    append_piece(whole, sum, event, strlen(event));
+    free(event);
+}
+
+static void add_trace(struct spool *whole, struct gzip_sum *sum, const struct snapshot *snapshot,
                       bool is_only) {
     struct trace_file copy = {0};
     bool is_added = end_copy(&copy, snapshot);
@@ -308,18 +317,19 @@ static bool add_trace(struct spool *whole, struct gzip_sum *sum, const struct sn
     if (is_added)
         gzip_sum_append(sum, copy.sum);
     else
-        log_say("the trace of pid %d cannot be read back: %s", snapshot->pid, strerror(errno));
+        add_lost_trace(whole, sum, snapshot->pid);
     spool_clear(&copy.spool);
-    return is_added;
 }
 
 struct spool trace_file_encode(const struct snapshot *first, const struct snapshot *end) {
     struct gzip_sum sum;
     struct spool whole = spool_of(NULL, 0);
     spool_append_spool(&whole, opening(&sum), 0);
-    for (const struct snapshot *snapshot = first; snapshot != end; snapshot = snapshot->next)
-        if (add_trace(&whole, &sum, snapshot, first->next == end) && snapshot->next != end)
+    for (const struct snapshot *snapshot = first; snapshot != end; snapshot = snapshot->next) {
+        if (snapshot != first)
             append_piece(&whole, &sum, ",\n", 2);
+        add_trace(&whole, &sum, snapshot, first->next == end);
+    }
     append_piece(&whole, &sum, "\n]}\n", 4);
     uint8_t trailer[GZIP_TRAILER_SIZE];
     gzip_trailer(sum, trailer);

@@ -131,6 +131,7 @@ def test_it_stops_at_its_limit_and_says_so(box, reason, options):
 
 def test_memory_stays_flat_while_a_trace_grows(box):
     process = box.start("relay", "flood", **EVERY_WAIT)
+    process.ask("0")
     collector = Path(f"/proc/{collector_pid(box, process)}")
 
     def bytes_on_disk():

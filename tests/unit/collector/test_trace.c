@@ -32,13 +32,14 @@ static void assert_laid(bool is_watched, const struct given *given, const struct
     for (; given->code; given++)
         add(&timeline, *given, &out);
     timeline_finish(&timeline, 100, &out);
-    for (size_t i = 0; i < out.count; i++, expected++) {
+    size_t i = 0;
+    for (; i < out.count && expected->code; i++, expected++) {
         assert_int_equal(out.items[i].stack->frames[0], expected->code);
         assert_int_equal(out.items[i].type, expected->type);
         assert_int_equal(out.items[i].began_ns, expected->began_ns);
         assert_int_equal(out.items[i].ended_ns, expected->ended_ns);
     }
-    assert_int_equal(expected->code, 0);
+    assert_true(i == out.count && !expected->code);
     trace_events_clear(&out);
 }
 
