@@ -213,10 +213,13 @@ static void add_thread_moment(struct trace *trace, enum trace_event_type type, u
 void traces_start_thread(const struct host *host, const struct host_thread *thread) {
     for (const struct tally *tally = host->totals; tally; tally = tally->next) {
         struct trace *trace = tally->trace;
-        if (trace && !trace->options.is_filtered &&
-            is_shown(trace, host->record_ns, host->record_ns) &&
-            lane_for(trace, thread->tid, thread->name))
-            add_thread_moment(trace, TRACE_THREAD_START, thread->tid, thread->started_ns);
+        int64_t time_ns = host->record_ns; /* /proc may have shown it first, and as older. */
+        if (!trace || trace->options.is_filtered || !is_shown(trace, time_ns, time_ns))
+            continue;
+        struct lane *lane = lane_for(trace, thread->tid, thread->name);
+        if (lane)
+            lane->timeline.laid_ns = MAX(lane->timeline.laid_ns, time_ns);
+        add_thread_moment(trace, TRACE_THREAD_START, thread->tid, time_ns);
     }
 }
 

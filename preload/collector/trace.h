@@ -38,6 +38,7 @@ struct trace_span {
 /* A thread's frames must come in order. Scopes may come in any, and overlap. */
 void trace_add_span(struct trace *trace, const struct trace_span *span);
 
-/* These two are for all of the host's traces. An end comes after the thread's last stretch. */
+/* These two are for all of the host's traces. A start is at the time of the host's current
+ * record; an end comes after the thread's last stretch. */
 void traces_start_thread(const struct host *host, const struct host_thread *thread);
 void traces_end_thread(const struct host *host, const struct host_thread *thread, int64_t time_ns);

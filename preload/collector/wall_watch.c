@@ -99,7 +99,9 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
         return;
     struct task_position position = task_read_position(task);
     if (position.state == TASK_GONE) {
-        host_thread_end(host, thread, time_ns, 0);
+        /* One that is gone in mid-wait was killed with its host, whose end will count the wait. */
+        if (host_thread_noted_call(thread).wait_kind == WAIT_NONE)
+            host_thread_end(host, thread, time_ns, 0);
         return;
     }
     struct stack *now_at =

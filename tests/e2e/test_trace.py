@@ -180,8 +180,8 @@ def test_a_killed_host_keeps_its_trace_and_the_wait_that_it_was_in(box):
              Trace(box.folder / "so_far.gz").time_in("wait_at_gate") > spun_ns / 2, "a look")
     process.send_signal(signal.SIGKILL)
     trace = read(box)
-    [wait] = trace.under("wait_at_gate", "wait")
-    assert wait.args["lock"] == "gate" and wait.ns >= spun_ns
+    [wait] = [s for s in trace.slices if s.name == "[mutex gate]"]
+    assert trace.time_in("wait_at_gate") > spun_ns / 2 and wait.ns >= spun_ns
     assert trace.time_in("spin_a") > 0.8 * spun_ns
 
 
