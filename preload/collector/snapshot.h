@@ -9,6 +9,8 @@ struct snapshot {
     enum kind kind;
     struct table sums;
     struct trace_part *trace_end; /* What a trace has not handed over yet; else NULL. */
+    struct span_row *spans;       /* Their began_ns count from the profile's start. */
+    size_t span_count;
     bool is_empty;
 
     pid_t pid;

@@ -22,6 +22,8 @@ struct tally *tally_create(struct window *window, source_set sources, int64_t be
     tally->began_ns = now_ns();
     tally->began_cpu_ns = began_cpu_ns;
     tally->earlier_waiting = TABLE_OF(struct earlier_waiting, lock_address);
+    tally->spans = span_log_create();
+    tally->inner_savings = (struct table){sizeof tally->saving, sizeof tally->saving, NULL};
     return tally;
 }
 
@@ -30,6 +32,8 @@ void tally_destroy(struct tally *tally) {
         sums_clear(&tally->sums[source]);
     table_clear(&tally->earlier_waiting);
     trace_close(tally->trace);
+    table_clear(&tally->inner_savings);
+    span_log_clear(&tally->spans);
     free(tally);
 }
 
@@ -44,11 +48,42 @@ bool tally_counts(const struct tally *tally, enum source source) {
            (tally->window || sampling_plan_counting_since_ns(source));
 }
 
+int64_t tally_since_ns(const struct tally *tally, enum source source) {
+    int64_t asked_ns = !tally->window          ? sampling_plan_counting_since_ns(source)
+                       : source == SOURCE_WALL ? tally->wall_began_ns
+                                               : 0;
+    return asked_ns > tally->began_ns ? asked_ns : tally->began_ns;
+}
+
+void tally_take_inner_scope(struct tally *tally, uint32_t saving) {
+    table_add(&tally->inner_savings, &saving, NULL);
+}
+
+bool tally_takes(const struct tally *tally, const struct span_marks *marks) {
+    return !tally->saving || marks->saving == tally->saving ||
+           table_find(&tally->inner_savings, &marks->saving);
+}
+
+struct sample_key tally_key(const struct tally *tally, struct sample_key key) {
+    if (!tally->window) {
+        key.tid = 0;
+        key.marks = (struct span_marks){.path = key.marks.path};
+    }
+    return key;
+}
+
+void tally_add_span(struct tally *tally, const struct span_row *span, bool may_keep) {
+    if (!tally_takes(tally, &span->marks))
+        return;
+    tally->records[SOURCE_SPANS]++;
+    span_log_add(&tally->spans, span, may_keep);
+}
+
 void tally_add(struct tally *tally, enum source source, struct sample_key key, double count,
                double amount) {
-    if (tally->trace && key.state == STATE_RUNNING)
+    if (tally->trace && key.state == STATE_RUNNING && tally_takes(tally, &key.marks))
         trace_add_sample(tally->trace, key, amount);
-    if (!tally_counts(tally, source))
+    if (!tally_counts(tally, source) || !tally_takes(tally, &key.marks))
         return;
     uint64_t address = place_address(key.lock);
     struct earlier_waiting *earlier =
@@ -57,17 +92,15 @@ void tally_add(struct tally *tally, enum source source, struct sample_key key, d
         pay_off(&earlier->waits, &count);
         pay_off(&earlier->delay_ns, &amount);
     }
-    if (!tally->window) /* Totals must stay bounded however many threads come and go. */
-        key.tid = 0;
     tally->records[source]++;
-    sums_add(&tally->sums[source], key, COLUMN_COUNT, count, amount);
+    sums_add(&tally->sums[source], tally_key(tally, key), COLUMN_COUNT, count, amount);
 }
 
 void tally_add_stretch(struct tally *tally, enum source source, struct sample_key key, double count,
                        int64_t began_ns, int64_t ended_ns) {
-    if (tally->trace)
+    if (tally->trace && tally_takes(tally, &key.marks))
         trace_add_stretch(tally->trace, source, key, began_ns, ended_ns);
-    double from_ns = fmax((double)tally->began_ns, (double)sampling_plan_counting_since_ns(source));
+    double from_ns = (double)tally_since_ns(tally, source);
     double whole_ns = (double)ended_ns - (double)began_ns;
     double seen_ns = fmin((double)ended_ns - from_ns, whole_ns);
     /* A wait is one wait however little of it was seen; looks come with time. */
@@ -80,8 +113,10 @@ void tally_follow_heap(struct tally *tally, struct sample_key key, double object
                        double live_bytes, int64_t time_ns) {
     if (tally->trace)
         trace_follow_heap(tally->trace, live_bytes, time_ns);
-    if (!tally_counts(tally, SOURCE_PEAK))
+    if (!tally_counts(tally, SOURCE_PEAK) || !tally_takes(tally, &key.marks))
         return;
+    if (tally->saving)
+        live_bytes = tally->saved_live_bytes += bytes;
     if (!tally->peak_ns) {
         tally->peak_bytes = live_bytes - bytes;
         tally->peak_ns = tally->began_ns;

@@ -240,12 +240,16 @@ void traces_end_thread(const struct host *host, const struct host_thread *thread
     }
 }
 
+static bool is_still_blocked(const struct tally *tally, const struct host_thread *thread) {
+    return thread && thread->watch.blocked_at && tally_takes(tally, &thread->watch.marks);
+}
+
 /* Works on a copy, since after a dump the trace goes on. */
-static void add_lane_so_far(const struct trace *trace, const struct lane *lane, int64_t end_ns,
+static void add_lane_so_far(const struct tally *tally, const struct lane *lane, int64_t end_ns,
                             struct trace_events *out) {
     struct timeline timeline = timeline_copy(&lane->timeline);
-    const struct host_thread *thread = host_thread_find(trace->host, lane->tid);
-    if (thread && thread->watch.blocked_at && timeline.is_watched) {
+    const struct host_thread *thread = host_thread_find(tally->trace->host, lane->tid);
+    if (is_still_blocked(tally, thread)) {
         struct sample_key key = host_thread_key(thread, thread->watch.blocked_at, STATE_BLOCKED);
         struct trace_event blocked = stretch(TRACE_BLOCKED, key, thread->watch.since_ns, end_ns);
         trace_events_add(&timeline.pending, &blocked);
@@ -256,7 +260,9 @@ static void add_lane_so_far(const struct trace *trace, const struct lane *lane, 
 static void comment_on_losses(struct snapshot *snapshot, const struct tally *tally) {
     unsigned long long dropped = tally->trace->dropped_events, lost = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        lost += kinds_need(1u << KIND_TRACE, source) ? tally->lost_records[source] : 0;
+        lost += kinds_need(1u << KIND_TRACE, source) || source == SOURCE_SPANS
+                    ? tally->lost_records[source]
+                    : 0;
     if (dropped)
         snapshot_comment(snapshot,
                          "note: %llu events came faster than they could be written, and were "
@@ -270,15 +276,15 @@ void snapshot_finish_trace(struct snapshot *snapshot, const struct host *host,
                            const struct tally *tally) {
     struct trace *trace = tally->trace;
     TABLE_FOR_EACH(const struct host_thread, thread, &host->threads) {
-        if (trace->options.is_filtered || !thread->watch.blocked_at)
+        if (!is_still_blocked(tally, thread))
             continue;
         lane_for(trace, thread->tid, thread->name);
         trace->has_content |= thread->watch.blocked_at->depth > 0;
     }
     struct trace_events rest = trace_events_copy(&trace->ready);
-    int64_t end_ns = host->execd_ns ? host->execd_ns : now_ns();
+    int64_t end_ns = tally->ended_ns ? tally->ended_ns : host->execd_ns ? host->execd_ns : now_ns();
     TABLE_FOR_EACH(const struct lane, lane, &trace->lanes)
-        add_lane_so_far(trace, lane, end_ns, &rest);
+        add_lane_so_far(tally, lane, end_ns, &rest);
     add_heap_step(&trace->heap, &rest);
     snapshot->trace_end = trace_part_create(trace->file, host, &rest);
     snapshot->is_empty = !trace->has_content;
