@@ -46,6 +46,8 @@ void saved_scopes_prepare(struct host *host, const struct span_record *record) {
     struct saved_scope *saved = XNEW(struct saved_scope);
     *saved =
         (struct saved_scope){.window = {.number = batch_next_number(),
+                                        .opened_ns = host->record_ns,
+                                        .is_saved_scope = true,
                                         .kinds = run.settings.profiles & ~(1u << KIND_THREADS)},
                              .host = host,
                              .scope = record->event.address,
