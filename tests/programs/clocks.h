@@ -39,10 +39,13 @@ static inline __attribute__((always_inline)) void spin_briefly(void) {
         __asm__ volatile("imul %0, %0" : "+r"(value));
 }
 
-/* Returns the CPU time that it really took. */
+/* Returns the CPU time that it really took. It seldom reads the CPU clock: each reading lets the
+ * kernel switch threads between two ticks, and on a busy machine a thread that does so often can
+ * dodge the tick for a long time. */
 static inline __attribute__((always_inline)) int64_t spin_for(int64_t cpu_ns) {
     int64_t start_ns = thread_cpu_ns(), used_ns;
     while ((used_ns = thread_cpu_ns() - start_ns) < cpu_ns)
-        spin_briefly();
+        for (int64_t until_ns = wall_ns() + cpu_ns - used_ns; wall_ns() < until_ns;)
+            spin_briefly();
     return used_ns;
 }

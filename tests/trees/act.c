@@ -2,7 +2,7 @@
  *
  *     act work_a fork work_b end reap exec /bin/true
  */
-#include "tests/trees/work.h"
+#include "tests/programs/clocks.h"
 
 #include <dlfcn.h>
 #include <grp.h>
@@ -38,15 +38,15 @@ static char *next_word(void) {
 }
 
 DISTINCT static void work_a(void) {
-    work_for(WORK_NS);
+    spin_for(WORK_NS);
 }
 
 DISTINCT static void work_b(void) {
-    work_for(WORK_NS);
+    spin_for(WORK_NS);
 }
 
 DISTINCT static void *work_in_thread(void *unused) {
-    work_for(WORK_NS);
+    spin_for(WORK_NS);
     return unused;
 }
 
