@@ -110,6 +110,8 @@ def test_redis_through_a_background_save(unprivileged_box, rates):
     box = unprivileged_box
     redis = Redis(box, **rates)
     redis.load(40000)
+    # All those keys are worth a few heap samples, and saving them a few CPU samples.
+    redis.ask("setrange", "large", 64 << 20, "x")
     keys = redis.ask("dbsize")
     assert "started" in redis.ask("bgsave")
     wait_for(lambda: "rdb_bgsave_in_progress:0" in redis.ask("info", "persistence"), "the save")
@@ -117,11 +119,11 @@ def test_redis_through_a_background_save(unprivileged_box, rates):
     redis.stop()
     assert f"{keys} keys read" in box.run("redis-check-rdb", "dump.rdb", preload=None).output
 
-    [child] = [p for p in cpu_profiles(box) if p.label_values("pid") != {redis.process.pid}]
+    [pid] = {int(path.name.split(".")[1]) for path in box.files()} - {redis.process.pid}
+    child, inherited = box.profile("cpu", pid=pid), box.profile("heap", pid=pid)
     assert child.cum("cpu", "rdbSave") and "zaddGenericCommand" not in child.names()
-    inherited = box.profile("heap", pid=min(child.label_values("pid")))
-    assert inherited.cum("inuse_space", "setGenericCommand") > 0
-    assert inherited.cum("alloc_space", "setGenericCommand") == 0
+    assert inherited.cum("inuse_space", "setrangeCommand") >= 64 << 20
+    assert inherited.cum("alloc_space", "setrangeCommand") == 0
     assert_quiet(redis.process)
 
 
@@ -161,7 +163,8 @@ def test_postgresql(unprivileged_box, rates):
     box.run(programs / "pgbench", *client, "-i", "postgres", preload=None)
     report = box.run(programs / "pgbench", *client, "-c", 3, "-t", 30, "postgres", preload=None)
     assert "processed: 90/90" in report.output
-    query = "select count(distinct md5(aid::text)) from pgbench_accounts"
+    # Long texts, so that hashing them is sure of a sample.
+    query = "select count(distinct md5(repeat(aid::text, 200))) from pgbench_accounts"
     assert box.run(programs / "psql", *client, "-Atc", query, "postgres",
                    preload=None).output == "100000\n"
     server.send_signal(signal.SIGINT)
