@@ -10,10 +10,11 @@
 #define EACH_NS (150 * MILLISECOND)
 
 static void *volatile block;
+static int64_t leaf_ns = EACH_NS;
 
 DISTINCT static void leaf(void) {
     block = malloc(1000);
-    spin_for(EACH_NS);
+    spin_for(leaf_ns);
 }
 
 DISTINCT static void handle_signal(int number) {
@@ -108,6 +109,8 @@ int main(int count, char **arguments) {
     through_vdso();
     through_plt();
     through_late_library(arguments[1]);
+    /* So few of these large samples that the channel holds them all, if the collector is late. */
+    leaf_ns = 15 * MILLISECOND;
     recurse(999);
     return 0;
 }
