@@ -34,6 +34,7 @@ WORK = {
     "throws_exceptions": "descend.*",
     "uses_every_allocation_call": "use",
     "uses_libunwind_itself": "walk",
+    "waits_on_condition_variables": "play",
 }
 
 # What libprof has to say about a program, besides where the profiles are.
@@ -77,11 +78,13 @@ def run_to_end(box, host, **settings):
     has_ended = select.select([pidfd], [], [], TIMEOUT_S)[0]
     os.close(pidfd)
     assert has_ended, process.log()
+    # A confined host can neither wait for its files nor read its clock, which lasts until wait4.
+    if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT).si_status == 0:
+        box.await_profile("cpu", pid=process.pid)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
     assert (process.returncode, process.stdout.read()) == (0, "ok\n"), process.log()
-    box.await_profile("cpu", pid=process.pid)  # A confined host cannot wait for it.
     return process
 
 
@@ -114,6 +117,12 @@ def test_is_unharmed_and_profiled(each_users_box, host, rates):
 @pytest.mark.parametrize("host", RACY)
 def test_wins_its_race_again(box, host, attempt):
     check_profiled(box, host, "highest")
+
+
+def test_a_host_that_may_not_read_its_clock_has_a_true_total(box):
+    """Its own estimates leave out the kernel's part of each signal, which is much at this rate."""
+    process = run_to_end(box, "confines_running_threads", cpu_hz=20000)
+    assert box.profile("cpu").total("cpu") == pytest.approx(process.cpu_ns, rel=0.03)
 
 
 def test_children_forked_without_libc_have_their_own_profiles(box):

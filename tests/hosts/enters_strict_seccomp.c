@@ -4,7 +4,7 @@
 
 int main(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    long rounds = rounds_in_ms(400) / 4;
+    long rounds = rounds_in_ms(400) / 8;
     void *volatile block = malloc(1000);
     /* The kernel refuses under another filter, such as a container's. */
     if (prctl(PR_GET_SECCOMP) == 0)

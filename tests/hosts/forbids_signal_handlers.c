@@ -10,7 +10,7 @@ static struct sock_filter rules[] = {
 };
 
 int main(void) {
-    long rounds = rounds_in_ms(400) / 4;
+    long rounds = rounds_in_ms(400) / 8;
     INSTALL(rules, 0);
     while (rounds--)
         compute();
