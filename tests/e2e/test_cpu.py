@@ -1,18 +1,28 @@
 """CPU profiles against the programs' own clocks."""
 
+import os
+from pathlib import Path
+
 import pytest
 
+from harness.acting import collector_pid
 from harness.machine import MS, TICK_HZ, require_perf
+from harness.sandbox import wait_for
 
 # 2,000 samples at the tick rate, even on a busy machine, where a quarter of a thread's ticks can go
 # to others. The error is at most a binomial's, whose standard deviation is 1.1 points.
 TICK_RUN_MS = 3400 * 1000 // TICK_HZ
 
 
-def assert_matches(profile, total_ns, functions):
-    assert profile.total("cpu") == pytest.approx(total_ns, rel=0.05)
-    for name, used_ns in functions.items():
-        assert profile.share("cpu", name) == pytest.approx(used_ns / total_ns, abs=0.05), name
+def await_perf_event(box, process):
+    """The first host asks for one as it loads, and does not wait for the collector to open it."""
+    descriptors = Path(f"/proc/{collector_pid(box, process)}/fd")
+    wait_for(lambda: any("[perf_event]" in os.path.realpath(path)
+                         for path in descriptors.iterdir()), "the perf event")
+
+
+def shares(amounts):
+    return {name: amount / sum(amounts.values()) for name, amount in amounts.items()}
 
 
 def assert_mix_matches(box, threads, total_ms, least_samples, **options):
@@ -22,7 +32,9 @@ def assert_mix_matches(box, threads, total_ms, least_samples, **options):
     assert truth["system"] > total_ns / 5
     assert profile.total("samples") >= least_samples
     assert len(profile.label_values("tid") - {None}) == threads
-    assert_matches(profile, total_ns, truth["functions"])
+    assert profile.total("cpu") == pytest.approx(total_ns, rel=0.05)
+    for name, used_ns in truth["functions"].items():
+        assert profile.share("cpu", name) == pytest.approx(used_ns / total_ns, abs=0.05), name
     return profile
 
 
@@ -44,8 +56,9 @@ def test_perf_events_share_out_user_and_system_time(unprivileged_box, threads):
 def test_a_stall_is_not_charged_to_the_next_system_call(box):
     """Each turn lasts eight ticks, of which the last can go to the next turn."""
     require_perf(box)
-    process = box.start("obey", cpu_timer="perf", cpu_hz=2000)
-    process.ask("spin a 100")  # For the perf event to open.
+    process = box.serve(start="now", cpu_timer="perf", cpu_hz=2000)
+    await_perf_event(box, process)
+    process.ask("spin a 10")
     used_ns = [[int(process.ask(f"{order} a {8000 // TICK_HZ}")) for order in ["stall", "call"]]
                for _ in range(10)]
     process.finish()
@@ -75,14 +88,23 @@ def test_perf_events_below_the_tick_rate(box):
 def test_short_threads_count(box, settings, microseconds):
     threads = TICK_RUN_MS * 600 // microseconds
     truth = box.truth("short_threads", threads, microseconds, **settings)
-    assert_matches(box.profile("cpu"), truth["total"], truth["functions"])
+    profile = box.profile("cpu")
+    assert profile.total("cpu") == pytest.approx(truth["total"], rel=0.05)
+    # Starting and ending a thread is charged to its work: an error apart from that of the shares.
+    charged_ns = {name: profile.cum("cpu", name) for name in truth["functions"]}
+    assert sum(charged_ns.values()) == pytest.approx(sum(truth["functions"].values()), rel=0.1)
+    assert shares(charged_ns) == pytest.approx(shares(truth["functions"]), abs=0.05)
 
 
 def test_a_short_program_has_enough_samples(each_users_box):
-    require_perf(each_users_box)
-    each_users_box.run("obey", input="spin a 50\n")
-    profile = each_users_box.profile("cpu")
-    assert profile.cum("samples", "spin_a") >= 40
+    box = each_users_box
+    require_perf(box)
+    process = box.serve(start="now")
+    await_perf_event(box, process)
+    process.ask("spin a 50")
+    process.finish()
+    profile = box.profile("cpu")
+    assert profile.cum("samples", "spin_a") >= 80
     assert profile.cum("cpu", "spin_a") == pytest.approx(50 * MS, rel=0.15)
 
 
