@@ -38,7 +38,8 @@ def mutexes_and_fifo_commands(trial, begin):
     trial.box.send(b"start\nstart all 20ms name=a\nset heap_rate 4K\nset symbols names\nget\n"
                    b"status\nhelp\nstrat\n\0\xff\ndumpstop name=none\n" + b"x" * 5000 + b"\ndump\n")
     trial.box.await_profile("cpu", "a")
-    wait_for(lambda: trial.box.files("*.??.cpu.pprof"), "enough intervals for `keep` to delete")
+    wait_for(lambda: trial.box.files(f"*.{trial.process.pid}.[1-9][0-9]*.cpu.pprof"),
+             "enough intervals for `keep` to delete")
     wait_for(mutex_dump_has_waits, "contention")
     trial.end()
 
