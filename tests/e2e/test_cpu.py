@@ -84,9 +84,10 @@ def test_perf_events_below_the_tick_rate(box):
 
 
 @pytest.mark.parametrize("settings", [{"cpu_timer": "posix", "cpu_hz": TICK_HZ}, {"cpu_hz": 1000}])
-@pytest.mark.parametrize("microseconds", [1000, 20000])
-def test_short_threads_count(box, settings, microseconds):
-    threads = TICK_RUN_MS * 600 // microseconds
+@pytest.mark.parametrize("microseconds, ticks", [(1000, 3200), (20000, 900)])
+def test_short_threads_count(box, settings, microseconds, ticks):
+    """Ticks hit the shortest threads by chance, and step evenly through the longer ones."""
+    threads = ticks * 1_000_000 // TICK_HZ // microseconds
     truth = box.truth("short_threads", threads, microseconds, **settings)
     profile = box.profile("cpu")
     assert profile.total("cpu") == pytest.approx(truth["total"], rel=0.05)

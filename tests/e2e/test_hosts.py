@@ -33,6 +33,7 @@ WORK = {
     "runs_generated_code": "compute|churn",
     "throws_exceptions": "descend.*",
     "uses_every_allocation_call": "use",
+    "uses_every_mutex_type": "count",
     "uses_libunwind_itself": "walk",
     "waits_on_condition_variables": "play",
 }
