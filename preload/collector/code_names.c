@@ -1,5 +1,9 @@
 #include "preload/collector/code_names.h"
 
+#include "preload/collector/place_names.h"
+
+const char unknown_code_name[] = "[unknown]";
+
 struct code_names code_names_begin(struct module *const *modules, size_t module_count,
                                    struct jit_map *jit_map, enum symbol_detail detail) {
     struct code_names names = {.modules = modules, .module_count = module_count, .detail = detail};
@@ -17,15 +21,6 @@ const struct module *code_names_module(const struct code_names *names, place whe
     return number && number <= names->module_count ? names->modules[number - 1] : NULL;
 }
 
-const struct code_segment *code_names_segment(const struct code_names *names, place where) {
-    const struct module *module = code_names_module(names, where);
-    uint64_t address = place_address(where);
-    for (size_t i = 0; module && i < module->segment_count; i++)
-        if (address >= module->segments[i].start && address < module->segments[i].limit)
-            return &module->segments[i];
-    return NULL;
-}
-
 static place original_of(const struct code_names *names, place where) {
     if (!names->jit || place_module_number(where) || perf_map_find(names->jit->names, where))
         return where;
@@ -35,22 +30,23 @@ static place original_of(const struct code_names *names, place where) {
 
 size_t code_names_describe(const struct code_names *names, place where,
                            struct source_frame frames[OBJECT_MAX_INLINE_DEPTH]) {
-    where = original_of(names, where);
+    if (names->detail != SYMBOLS_NONE)
+        where = original_of(names, where);
     uint64_t address = place_address(where);
     const char *name = names->jit ? perf_map_find(names->jit->names, address) : NULL;
-    if (code_names_segment(names, where)) {
+    const struct module *module = code_names_module(names, where);
+    if (place_code_segment(module, where)) {
         if (names->detail == SYMBOLS_NONE)
             return 0;
         /* A map may list code in a module too, as node's does its builtins. It only fills gaps
          * there: it is never told when a library takes the place of generated code. */
-        const struct module *module = code_names_module(names, where);
         struct object *object = module->binary->object;
         uint64_t file_address = address - module->load_bias;
         if (!name || object_names_code(object, file_address))
             return object_describe_code(object, file_address, names->detail == SYMBOLS_FULL,
                                         frames);
     }
-    name = name ? name : "[unknown]";
+    name = name ? name : unknown_code_name;
     frames[0] = (struct source_frame){.name = name, .system_name = name, .file = ""};
     return 1;
 }

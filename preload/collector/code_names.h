@@ -19,9 +19,10 @@ struct code_names {
 struct code_names code_names_begin(struct module *const *modules, size_t module_count,
                                    struct jit_map *jit_map, enum symbol_detail detail);
 
-/* These two return NULL if there is none. */
+/* NULL if there is none. */
 const struct module *code_names_module(const struct code_names *names, place where);
-const struct code_segment *code_names_segment(const struct code_names *names, place where);
+
+extern const char unknown_code_name[];
 
 /* Innermost inlined call first. Returns how many frames: 0 only for a module's code with
  * SYMBOLS_NONE. The strings last until the next code_names_begin with this map. */

@@ -90,6 +90,14 @@ static void take_wait(struct host *host, const struct sample_record *sample,
                     (double)sample->rate);
 }
 
+static void take_wait_end(struct host *host, const struct wait_record *record) {
+    place lock = lock_of(host, &record->event);
+    struct host_thread *thread = host_thread_find(host, record->event.tid);
+    if (thread)
+        thread->handover = contention_handover(&host->contention, lock, record);
+    contention_end_wait(&host->contention, lock, record);
+}
+
 static void take_thread_end(struct host *host, const struct thread_record *record) {
     struct host_thread *thread = host_thread_find(host, record->event.tid);
     if (!thread)
@@ -201,7 +209,7 @@ void intake_record(struct host *host, struct ring_record *record) {
         contention_begin_wait(&host->contention, lock_of(host, event), body);
         break;
     case RECORD_WAIT_END:
-        contention_end_wait(&host->contention, lock_of(host, event), body);
+        take_wait_end(host, body);
         break;
     case RECORD_LET_GO:
         contention_let_go(&host->contention, lock_of(host, event), event);
@@ -233,9 +241,7 @@ static void charge_loss(struct host *host, enum source source, uint64_t records,
                         uint64_t amount) {
     if (count || amount)
         host_charge(host, source, stand_in_key(STAND_IN_LOST), (double)count, (double)amount);
-    for (struct tally *tally = host->totals; tally; tally = tally->next)
-        tally->lost_records[source] += records;
-    hosts_lost_records += records;
+    host_count_lost(host, source, records);
 }
 
 static void take_losses(struct host *host) {
@@ -248,7 +254,7 @@ static void take_losses(struct host *host) {
              threads = new_loss(host, LOSS_THREADS_CREATED);
     charge_loss(host, SOURCE_BLOCK, blocks, blocks, new_loss(host, LOSS_BLOCK_NS));
     charge_loss(host, SOURCE_THREADCREATE, threads, threads, 0);
-    charge_loss(host, SOURCE_SPANS, new_loss(host, LOSS_SPANS), 0, 0);
+    host_count_lost(host, SOURCE_SPANS, new_loss(host, LOSS_SPANS));
     new_loss(host, LOSS_FREES);
     if (new_loss(host, LOSS_MUTEX_RECORDS))
         contention_clear(&host->contention);

@@ -2,6 +2,7 @@
 
 #include "preload/channel/ring.h"
 #include "preload/collector/code_names.h"
+#include "preload/collector/place_names.h"
 #include "preload/collector/sample_labels.h"
 
 #include <inttypes.h>
@@ -76,7 +77,7 @@ static uint32_t describe_code(struct builder *builder, place where) {
     struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
     size_t count = code_names_describe(&builder->names, where, frames);
     const struct module *module = code_names_module(&builder->names, where);
-    const struct code_segment *segment = code_names_segment(&builder->names, where);
+    const struct code_segment *segment = place_code_segment(module, where);
     uint64_t address = place_address(where);
     if (!segment)
         return add_location(profile, address, 0, frames, count);
@@ -100,19 +101,9 @@ static profile_string lock_name(struct builder *builder, place where) {
     struct known_place *known = table_add(&builder->places, &where, NULL);
     if (known->lock_name)
         return known->lock_name;
-    const struct module *module = code_names_module(&builder->names, where);
-    uint64_t address = place_address(where), offset = 0;
-    const char *symbol =
-        module && builder->snapshot->symbols != SYMBOLS_NONE
-            ? object_describe_data(module->binary->object, address - module->load_bias, &offset)
-            : NULL;
-    char name[1024];
-    if (!symbol)
-        snprintf(name, sizeof name, "0x%" PRIx64, address);
-    else if (offset)
-        snprintf(name, sizeof name, "%s+0x%" PRIx64, symbol, offset);
-    else
-        snprintf(name, sizeof name, "%s", symbol);
+    char name[LOCK_NAME_SIZE];
+    place_lock_name(code_names_module(&builder->names, where), where, builder->snapshot->symbols,
+                    name);
     return known->lock_name = profile_add_string(builder->profile, name);
 }
 

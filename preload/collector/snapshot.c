@@ -6,6 +6,7 @@
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/snapshot_kinds.h"
 #include "preload/collector/spans.h"
+#include "preload/collector/trace_file.h"
 #include "proto/array.h"
 #include "proto/format.h"
 
@@ -29,7 +30,8 @@ static void comment_on_gaps(struct snapshot *snapshot, const struct host *host,
                          (double)late_ns / SECOND_NS);
     if (tally->lost_records[source] && source == SOURCE_SPANS)
         snapshot_comment(snapshot,
-                         "note: %llu spans came too fast for the collector, and are left out",
+                         "note: %llu spans came too fast for the collector, or were left open by "
+                         "the thousand; they are left out",
                          (unsigned long long)tally->lost_records[source]);
     else if (tally->lost_records[source])
         snapshot_comment(snapshot, "note: %llu samples were lost, and show as [lost]",
@@ -50,6 +52,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
         [SOURCE_THREADCREATE] = snapshot_finish_threadcreate,
         [SOURCE_SPANS] = snapshot_finish_spans,
         [SOURCE_THREADS] = snapshot_finish_threads,
+        [SOURCE_TRACE] = snapshot_finish_trace,
     };
     enum source source = kind_table[kind].source;
     struct image *image = host->image;
@@ -85,6 +88,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
 
 void snapshot_destroy(struct snapshot *snapshot) {
     sums_clear(&snapshot->sums);
+    trace_part_destroy(snapshot->trace_end);
     image_release(snapshot->image);
     jit_map_release(snapshot->jit_map);
     for (size_t i = 0; i < snapshot->comment_count; i++)

@@ -7,6 +7,7 @@
 #include "preload/collector/saved_scopes.h"
 #include "preload/collector/spans.h"
 #include "preload/collector/thread_dump.h"
+#include "preload/collector/trace.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -20,6 +21,11 @@ struct tally *window_add_tally(struct window *window, struct host *host, int64_t
         return NULL;
     struct tally *tally =
         tally_create(window, kinds_sources(window->kinds), run.settings.cpu_hz ? cpu_ns : -1);
+    if (kinds_have(window->kinds, KIND_TRACE))
+        tally->trace =
+            trace_open(host, (struct trace_options){.origin_ns = window->opened_ns,
+                                                    .is_fetch = window->fetch != NULL,
+                                                    .is_filtered = window->is_saved_scope});
     contention_report_open(&host->contention, tally->began_ns, tally_exclude_waiting, tally);
     tally->next = host->totals->next;
     return host->totals->next = tally;

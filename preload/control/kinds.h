@@ -15,6 +15,7 @@ enum source {
     SOURCE_THREADCREATE,
     SOURCE_THREADS,
     SOURCE_SPANS,
+    SOURCE_TRACE,
     SOURCE_COUNT,
 };
 
@@ -29,6 +30,7 @@ enum kind {
     KIND_THREADCREATE,
     KIND_THREADS,
     KIND_SPANS,
+    KIND_TRACE,
     KIND_COUNT,
 };
 
@@ -48,6 +50,7 @@ struct kind_info {
     bool counts_from_load; /* Has totals outside any window. */
     bool is_instant;       /* Shows one moment, so it needs no window either. */
     bool in_all;
+    const char *own_extension; /* NULL for pprof. */
     struct sample_type sample_types[MOST_SAMPLE_TYPES + 1], period_type;
     const char *default_sample_type;
 };
@@ -56,6 +59,10 @@ extern const struct kind_info kind_table[KIND_COUNT];
 
 static inline bool kinds_have(kind_set kinds, enum kind kind) {
     return kinds >> kind & 1;
+}
+
+static inline const char *kind_extension(enum kind kind) {
+    return kind_table[kind].own_extension ? kind_table[kind].own_extension : "pprof";
 }
 
 /* Those that count from load. */
