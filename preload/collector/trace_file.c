@@ -52,6 +52,7 @@ struct trace_part {
     struct image *image;
     struct module **modules; /* The image's own array may move. */
     size_t module_count;
+    struct jit_map *jit_map;
 };
 
 static size_t waiting_events;
@@ -93,7 +94,8 @@ struct trace_part *trace_part_create(struct trace_file *file, const struct host 
                               host->pid,
                               image,
                               count ? XDUPVEC(struct module *, image->modules, count) : NULL,
-                              count};
+                              count,
+                              jit_maps_get(host)};
     file->users++;
     waiting_events += events->count;
     *events = (struct trace_events){0};
@@ -107,6 +109,7 @@ void trace_part_destroy(struct trace_part *part) {
     trace_events_clear(&part->events);
     trace_file_release(part->file);
     image_release(part->image);
+    jit_map_release(part->jit_map);
     free(part->modules);
     free(part);
 }
@@ -151,7 +154,8 @@ static void begin_text(struct trace_file *file, const struct trace_part *part) {
     if (!file->json.out)
         xmalloc_failed(BUFSIZ);
     file->json.pid = part->pid;
-    file->json.modules = part->modules;
+    file->json.names =
+        code_names_begin(part->modules, part->module_count, part->jit_map, file->json.symbols);
     for (size_t i = 0; i < part->module_count; i++)
         binary_begin_reading(part->modules[i]->binary);
 }

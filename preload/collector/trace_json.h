@@ -2,22 +2,22 @@
  * Runs on the writer's thread. */
 #pragma once
 
+#include "preload/collector/code_names.h"
 #include "preload/collector/trace_event.h"
-#include "preload/control/settings.h"
 
 #include <stdio.h>
 
 struct trace_json {
     int64_t origin_ns;
     enum symbol_detail symbols;
-    struct table *code_names; /* Shared with its copies. */
+    struct table *slice_names; /* Shared with its copies. */
     struct table tracks;
     size_t open_slices;
 
     /* To be set before each run of calls, with the modules' binaries being read. */
     FILE *out;
     pid_t pid;
-    struct module *const *modules;
+    struct code_names names;
 };
 
 struct trace_json trace_json_create(int64_t origin_ns, enum symbol_detail symbols);
