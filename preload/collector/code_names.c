@@ -1,8 +1,7 @@
 #include "preload/collector/code_names.h"
 
-#include "preload/collector/place_names.h"
-
-const char unknown_code_name[] = "[unknown]";
+#include <inttypes.h>
+#include <stdio.h>
 
 struct code_names code_names_begin(struct module *const *modules, size_t module_count,
                                    struct jit_map *jit_map, enum symbol_detail detail) {
@@ -21,6 +20,15 @@ const struct module *code_names_module(const struct code_names *names, place whe
     return number && number <= names->module_count ? names->modules[number - 1] : NULL;
 }
 
+const struct code_segment *code_names_segment(const struct code_names *names, place where) {
+    const struct module *module = code_names_module(names, where);
+    uint64_t address = place_address(where);
+    for (size_t i = 0; module && i < module->segment_count; i++)
+        if (address >= module->segments[i].start && address < module->segments[i].limit)
+            return &module->segments[i];
+    return NULL;
+}
+
 static place original_of(const struct code_names *names, place where) {
     if (!names->jit || place_module_number(where) || perf_map_find(names->jit->names, where))
         return where;
@@ -30,23 +38,37 @@ static place original_of(const struct code_names *names, place where) {
 
 size_t code_names_describe(const struct code_names *names, place where,
                            struct source_frame frames[OBJECT_MAX_INLINE_DEPTH]) {
-    if (names->detail != SYMBOLS_NONE)
-        where = original_of(names, where);
+    where = original_of(names, where);
     uint64_t address = place_address(where);
     const char *name = names->jit ? perf_map_find(names->jit->names, address) : NULL;
-    const struct module *module = code_names_module(names, where);
-    if (place_code_segment(module, where)) {
+    if (code_names_segment(names, where)) {
         if (names->detail == SYMBOLS_NONE)
             return 0;
         /* A map may list code in a module too, as node's does its builtins. It only fills gaps
          * there: it is never told when a library takes the place of generated code. */
+        const struct module *module = code_names_module(names, where);
         struct object *object = module->binary->object;
         uint64_t file_address = address - module->load_bias;
         if (!name || object_names_code(object, file_address))
             return object_describe_code(object, file_address, names->detail == SYMBOLS_FULL,
                                         frames);
     }
-    name = name ? name : unknown_code_name;
+    name = name ? name : UNKNOWN_CODE;
     frames[0] = (struct source_frame){.name = name, .system_name = name, .file = ""};
     return 1;
+}
+
+void code_names_lock(const struct code_names *names, place where, char name[LOCK_NAME_SIZE]) {
+    const struct module *module = code_names_module(names, where);
+    uint64_t address = place_address(where), offset = 0;
+    const char *symbol =
+        module && names->detail != SYMBOLS_NONE
+            ? object_describe_data(module->binary->object, address - module->load_bias, &offset)
+            : NULL;
+    if (!symbol)
+        snprintf(name, LOCK_NAME_SIZE, "0x%" PRIx64, address);
+    else if (offset)
+        snprintf(name, LOCK_NAME_SIZE, "%s+0x%" PRIx64, symbol, offset);
+    else
+        snprintf(name, LOCK_NAME_SIZE, "%s", symbol);
 }

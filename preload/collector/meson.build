@@ -33,7 +33,6 @@ collector_library = static_library(
   'open_waits.c',
   'output_folder.c',
   'perf_events.c',
-  'place_names.c',
   'process_facts.c',
   'process_status.c',
   'procfs.c',

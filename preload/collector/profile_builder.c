@@ -2,7 +2,6 @@
 
 #include "preload/channel/ring.h"
 #include "preload/collector/code_names.h"
-#include "preload/collector/place_names.h"
 #include "preload/collector/sample_labels.h"
 
 #include <inttypes.h>
@@ -77,7 +76,7 @@ static uint32_t describe_code(struct builder *builder, place where) {
     struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
     size_t count = code_names_describe(&builder->names, where, frames);
     const struct module *module = code_names_module(&builder->names, where);
-    const struct code_segment *segment = place_code_segment(module, where);
+    const struct code_segment *segment = code_names_segment(&builder->names, where);
     uint64_t address = place_address(where);
     if (!segment)
         return add_location(profile, address, 0, frames, count);
@@ -102,8 +101,7 @@ static profile_string lock_name(struct builder *builder, place where) {
     if (known->lock_name)
         return known->lock_name;
     char name[LOCK_NAME_SIZE];
-    place_lock_name(code_names_module(&builder->names, where), where, builder->snapshot->symbols,
-                    name);
+    code_names_lock(&builder->names, where, name);
     return known->lock_name = profile_add_string(builder->profile, name);
 }
 

@@ -4,14 +4,13 @@
 
 #include "preload/collector/code_names.h"
 #include "preload/collector/trace_event.h"
-#include "preload/control/settings.h"
 
 #include <stdio.h>
 
 struct trace_json {
     int64_t origin_ns;
     enum symbol_detail symbols;
-    struct table *code_names; /* Shared with its copies. */
+    struct table *slice_names; /* Shared with its copies. */
     struct table tracks;
     size_t open_slices;
 
