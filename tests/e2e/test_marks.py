@@ -94,6 +94,7 @@ def test_requests_interleave_on_one_event_loop(box):
     assert {(name, size) for (name, _), size in allocated.items()} == {
         ("odd", turns), ("even", 2 * turns)}
     assert heap.label_values("root_scope") == {None}
+    assert box.profile("spans").total("spans") == truth["requests"]
 
 
 def test_totals_since_load_have_names_but_no_ids(box):
@@ -114,7 +115,7 @@ def test_a_saved_scope_has_files_of_its_own_and_no_other_threads_work(each_users
         assert cpu.cum("cpu", "shared_work") == approx(cpu_ns, rel=0.1, abs=2 * MS)
         assert cpu.total("samples") >= 5
         for kind in ["cpu", "wall", "heap", "mutex"]:
-            assert not {"other_work", "disturb"} & box.profile(kind, window).names()
+            assert not {"other_work", "disturb", "stranger"} & box.profile(kind, window).names()
     assert box.profile("wall", "slow_one").cum("wall", "nap") == approx(truth["nap_ns"], rel=0.2)
     assert box.profile("heap", "slow_one").flat("inuse_space", "saved") == 5555
     assert box.profile("spans", "slow_one").label_values("scope") == {"slow/one", "part"}
@@ -182,12 +183,13 @@ def test_marks_add_wall_only_to_the_default_profiles(box):
 
 def test_commands_from_inside(box):
     process = box.run("marked", "commands", "start cpu name=in", "set labels a=b\\c",
-                      "stop name=in", "stop", "get\nstop", start="manual")
+                      "stop name=in", "stop", "get\nstop", "", start="manual")
     lines = process.output.splitlines()
     assert lines[:2] == ["0 window in is recording cpu", "0 labels is now a=b\\c (was none)"]
     assert f"wrote {box.profile('cpu', 'in').path}" in process.output
-    assert lines[-3:] == ["-1 no window is open; `start` opens one",
-                          "-1 give one command, on one line of at most 4096 bytes", "-1 -1 unk"]
+    assert lines[-4:] == ["-1 no window is open; `start` opens one",
+                          *["-1 give one command, on one line of at most 4096 bytes"] * 2,
+                          "-1 -1 unk"]
 
 
 def test_a_stopped_collector_does_not_hang_a_command(box):

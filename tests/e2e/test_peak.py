@@ -34,6 +34,18 @@ def test_a_sampled_peak_is_unbiased(box):
     assert live(box.profile("peak")) == (approx(200e6, rel=0.1), 0)
 
 
+def test_a_peak_of_few_samples_says_how_far_off_it_may_be(box):
+    process = box.serve(profiles="peak")
+    process.ask(f"keep a 4 {64 * MIB}")
+    box.ctl(process.pid, "dump", "peak", "name=large")
+    assert not box.profile("peak", "large").notes()
+    process.ask("release")
+    box.ctl(process.pid, "start")
+    process.ask("keep b 20000 1000")
+    process.finish()
+    assert "may be off by" in box.profile("peak").notes()
+
+
 def test_a_window_has_its_own_peak_and_a_dump_the_one_since_load(box):
     process = box.serve(profiles="peak", heap_rate=1)
     for order in ["keep a 100 1000", "release", "keep a 10 1000"]:

@@ -60,6 +60,11 @@ def test_stacks_in_libcs_calls_are_whole_and_others_say_that_they_are_not(mix):
             assert longest.names[-4:] == [name, "go_own_way", "start_thread", "clone3"]
 
 
+def test_time_spent_waiting_for_a_cpu_is_not_taken_from_a_later_sleep(box):
+    box.run("starved", profiles="wall")
+    assert box.profile("wall").cum("wall", "rest") >= 0.9 * 700 * MS
+
+
 def test_a_window_on_a_thousand_idle_threads(each_users_box):
     box = each_users_box
     process = box.start("stand_still", 1000, "spin", start="manual")

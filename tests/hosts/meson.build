@@ -24,6 +24,7 @@ hosts = [
   'installs_seccomp_filter.c',
   'isolates_plugins.c',
   'jumps_out_of_handlers.c',
+  'links_bare_library.c',
   'loads_and_unloads_libraries.c',
   'loads_cxx_plugin.c',
   'loads_relative_to_origin.c',
@@ -59,7 +60,16 @@ hosts = [
   'waits_on_condition_variables.c',
   'works_under_loader_lock.c',
 ]
-libraries_of = {'uses_libunwind_itself.c': dependency('libunwind-generic')}
+bare_library = shared_library(
+  'bare',
+  'bare_library.c',
+  link_args: '-nostdlib',
+  override_options: as_users_build + ['b_lundef=false'],
+)
+libraries_of = {
+  'links_bare_library.c': declare_dependency(link_with: bare_library),
+  'uses_libunwind_itself.c': dependency('libunwind-generic'),
+}
 
 foreach source : hosts
   executable(

@@ -140,6 +140,11 @@ DISTINCT static void nap(void) {
     sleep_ms(100);
 }
 
+DISTINCT static void *stranger(void *unused) {
+    sleep_ms(30);
+    return unused;
+}
+
 static void saved(void) {
     pthread_t other = start(disturb, 0);
     other_work(25 * MILLISECOND);
@@ -153,6 +158,8 @@ static void saved(void) {
     nap();
     int64_t nap_ns = wall_ns() - start_ns, outer_ns = inner_ns + shared_work(20 * MILLISECOND);
     outer_ns += join(start(help, outer));
+    prof_scope_attach(0);
+    join(start(stranger, 0)); /* It follows a thread that has ended inside the scope. */
     prof_scope_end(outer);
     free(kept);
     other_work(25 * MILLISECOND);

@@ -17,6 +17,7 @@ programs = [
   'relay.c',
   'short_threads.c',
   'stand_still.c',
+  'starved.c',
   'waits.c',
   'wall_mix.c',
 ]

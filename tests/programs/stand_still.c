@@ -3,6 +3,7 @@
 #include "tests/programs/clocks.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,10 +70,21 @@ DISTINCT static void start_pool(long count) {
         start("idle", idle, NULL);
 }
 
+static void write_nothing(int number) {
+    on_their_way -= !write(STDOUT_FILENO, &number, 0);
+}
+
+/* One of its waits is interrupted by a handler that makes a hooked call. */
 DISTINCT static void start_deadlock(void) {
     pthread_barrier_init(&both_hold, NULL, 2);
-    start("transfer", transfer, NULL);
+    pthread_t waiter = start("transfer", transfer, NULL);
     start("boss\x1b[0m", await_audit, (void *)start("audit", audit, NULL));
+    while (on_their_way)
+        sleep_ms(1);
+    sleep_ms(20);
+    on_their_way++;
+    signal(SIGUSR1, write_nothing);
+    pthread_kill(waiter, SIGUSR1);
 }
 
 int main(int count, char **arguments) {
