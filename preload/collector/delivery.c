@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define MOST_WAITING_BYTES ((size_t)64 << 20)
 
-enum { MOST_REMEMBERED_FILES = 65536 };
+enum { MOST_REMEMBERED_FILES = 65536, RECENT_STEMS = 1024 };
 
 struct file {
     char *stem;
@@ -62,19 +63,33 @@ void delivery_add(char *stem, enum kind kind, uint64_t interval, struct spool co
     push(&waiting, XDUP(struct file, &file));
 }
 
+/* The copy that a stem last got, as far as that is remembered. Thousands of saved scopes may share
+ * a name, and each would otherwise try all that are taken. */
+static unsigned *last_copy_of(const char *stem) {
+    static struct {
+        uint64_t hash;
+        unsigned copy;
+    } recent[RECENT_STEMS];
+    uint64_t hash = XXH3_64bits(stem, strlen(stem));
+    size_t i = hash % RECENT_STEMS;
+    if (recent[i].hash != hash)
+        recent[i].copy = 1;
+    recent[i].hash = hash;
+    return &recent[i].copy;
+}
+
 /* Returns 0, or the error that stopped it. */
 static int write_waiting(struct queue *written) {
     int folder = output_folder_open();
     if (folder < 0)
         return errno;
     int error = 0;
-    for (unsigned copy = 1; waiting.first && !error;) {
+    while (waiting.first && !error) {
         struct file *file = waiting.first;
         /* The kinds of one window get the same name where they can. */
-        if (!written->first || strcmp(written->last->stem, file->stem) != 0)
-            copy = 1;
+        unsigned *copy = last_copy_of(file->stem);
         char *suffix = concat(kind_table[file->kind].name, ".", kind_extension(file->kind), NULL);
-        char *name = output_folder_write(folder, file->stem, suffix, &copy, &file->content);
+        char *name = output_folder_write(folder, file->stem, suffix, copy, &file->content);
         if (name) {
             file->path = concat(output_folder_path(), "/", name, NULL);
             push(written, pop(&waiting));
