@@ -43,15 +43,15 @@ void saved_scopes_prepare(struct host *host, const struct span_record *record) {
     if (!record->event.address || !host_is_profiled(host) || !has_room(host, name))
         return;
     windows_expect_spans();
+    kind_set kinds = (run.settings.profiles | 1u << KIND_TRACE) & ~(1u << KIND_THREADS);
     struct saved_scope *saved = XNEW(struct saved_scope);
-    *saved =
-        (struct saved_scope){.window = {.number = batch_next_number(),
-                                        .opened_ns = host->record_ns,
-                                        .is_saved_scope = true,
-                                        .kinds = run.settings.profiles & ~(1u << KIND_THREADS)},
-                             .host = host,
-                             .scope = record->event.address,
-                             .next = saved_scopes};
+    *saved = (struct saved_scope){.window = {.number = batch_next_number(),
+                                             .opened_ns = host->record_ns,
+                                             .is_saved_scope = true,
+                                             .kinds = kinds},
+                                  .host = host,
+                                  .scope = record->event.address,
+                                  .next = saved_scopes};
     saved_scopes = saved;
     open_count++;
     text_to_file_name_part(saved->window.file_name, name);

@@ -77,6 +77,13 @@ void tally_add_span(struct tally *tally, const struct span_row *span, bool may_k
         return;
     tally->records[SOURCE_SPANS]++;
     span_log_add(&tally->spans, span, may_keep);
+    const struct span_marks *marks = &span->marks;
+    if (tally->trace)
+        trace_add_span(tally->trace,
+                       &(struct trace_span){marks->path ? marks->path->name : NULL,
+                                            marks->path ? marks->scope : marks->frame,
+                                            (uint32_t)span->tid, span->began_ns,
+                                            span->began_ns + (int64_t)span->total_ns});
 }
 
 void tally_add(struct tally *tally, enum source source, struct sample_key key, double count,

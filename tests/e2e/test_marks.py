@@ -1,6 +1,5 @@
 """Scopes, frames and commands through libprof.h."""
 
-import gzip
 import json
 import os
 import signal
@@ -14,6 +13,7 @@ from pytest import approx
 from harness.machine import MS, require_perf
 from harness.profiles import go_pprof
 from harness.sandbox import Sandbox
+from harness.traces import Trace
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -120,8 +120,9 @@ def test_a_saved_scope_has_files_of_its_own_and_no_other_threads_work(each_users
     assert box.profile("heap", "slow_one").flat("inuse_space", "saved") == 5555
     assert box.profile("spans", "slow_one").label_values("scope") == {"slow/one", "part"}
     [trace] = box.files("*.slow_one.trace.json.gz")
-    text = json.dumps(json.loads(gzip.decompress(trace.read_bytes())))
-    assert "shared_work" in text and "slow/one" in text and "other_work" not in text
+    trace = Trace(trace)
+    assert trace.time_in("nap") == approx(truth["nap_ns"], rel=0.2) and trace.time_in("shared_work")
+    assert trace.named("slow/one", "b") and not trace.time_in("other_work")
 
 
 def test_misuse_is_harmless(box):
@@ -227,6 +228,15 @@ def test_the_c_example_shows_its_two_spikes(box):
     assert total(cpu, "cpu", "find_paths", frame=80) == approx(60 * MS, rel=0.1)
     assert total(wall, "wall", "load_texture", frame=160) == approx(80 * MS, rel=0.25)
     assert len(cpu.label_values("frame")) > 0.9 * len(frames)
+
+
+def test_frames_and_scopes_are_in_the_trace(box):
+    truth = box.truth("marked", "every_kind", profiles="trace")
+    [trace] = map(Trace, box.files("*.trace.json.gz"))
+    [begin], [end] = trace.named("inner", "b"), trace.named("inner", "e")
+    assert end["ns"] - begin["ns"] == approx(truth["inner_ns"], rel=0.1)
+    [frame] = [each for each in trace.slices if each.category == "frame"]
+    assert frame.began < begin["ns"] < end["ns"] < frame.ended
 
 
 def test_the_cpp_example_follows_its_request_to_another_thread(box):

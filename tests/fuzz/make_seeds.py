@@ -5,7 +5,8 @@ from pathlib import Path
 
 # As in enum record_type, and enum step in records.c.
 (CPU, ALLOCATION, FREE, UNFREE, WAIT_BEGIN, WAIT_END, LET_GO, HOLDER, MODULE, UNLOAD, FORK,
- PERF_WANTED, BLOCK, THREAD_CREATED, THREAD_START, THREAD_END, STACK_NOW) = range(1, 18)
+ PERF_WANTED, BLOCK, THREAD_CREATED, THREAD_START, THREAD_END, STACK_NOW, SCOPE_SAVE, SCOPE_BEGIN,
+ SCOPE_END, SCOPE_LABEL, FRAME) = range(1, 23)
 DRAIN, NEXT_HOST, STRAY_WORD, STRAY_HEAD, STRAY_TAIL, LOSS, OPEN_WINDOW = range(64, 71)
 ONE_AND_ONE, MOVING = 0xa1, 0xa4  # Words of two halves.
 
@@ -15,7 +16,11 @@ def step(kind, *words):
 
 
 def sample(kind, address, *frames):
-    return step(kind, 0, address, 1, ord("t"), 0, 50, 2, *frames)
+    return step(kind, 0, address, 1, ord("t"), 0, 50, 2, 1, 1, *frames)
+
+
+def span(kind, number, parent=0):
+    return step(kind, number, number, 1, ord("t"), 0, parent, 0, ord("s"))
 
 
 def module(start, end):
@@ -44,6 +49,9 @@ SEEDS = {
          sample(HOLDER, 8, 20), step(WAIT_END, 9, 8, 2, 1, 1)],
         [step(THREAD_START, 0, 1, 1, ord("t"), 0, 0), sample(BLOCK, 8, 20), sample(STACK_NOW, 0, 20),
          sample(THREAD_CREATED, 0, 20), sample(CPU, 0, 20), step(THREAD_END, 9, 1, 1, 0, 0, 5)],
+        [span(FRAME, 1), span(SCOPE_SAVE, 2), span(SCOPE_BEGIN, 2), span(SCOPE_BEGIN, 1, 2),
+         span(SCOPE_LABEL, 1), sample(CPU, 0, 20), sample(ALLOCATION, 8, 20), span(FRAME, 2),
+         step(SCOPE_END, 9, 1, 1), step(SCOPE_END, 9, 2, 1)],
         [sample(CPU, 0, 20), step(STRAY_WORD, 0, 3), step(STRAY_HEAD, 4), step(STRAY_TAIL, 9),
          step(LOSS, 1, 99), step(DRAIN), sample(CPU, 0)],
     ]],

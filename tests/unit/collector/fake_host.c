@@ -2,6 +2,7 @@
 
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
+#include "preload/collector/saved_scopes.h"
 #include "preload/collector/windows.h"
 
 #include <libiberty/libiberty.h>
@@ -33,6 +34,16 @@ void __wrap_binary_release(struct binary *binary) {
         abort();
 }
 
+/* There is no writer's thread. */
+void __wrap_writer_submit(struct batch *batch) {
+    for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
+        batch->snapshots = snapshot->next;
+        snapshot_destroy(snapshot);
+    }
+    reply_clear(&batch->reply);
+    free(batch);
+}
+
 void __wrap_perf_events_request(const void *request) {
     (void)request;
     abort();
@@ -62,8 +73,10 @@ struct host *fake_host_create(void) {
 }
 
 void fake_hosts_destroy(void) {
-    while (hosts)
+    while (hosts) {
+        saved_scopes_end(hosts, 0);
         host_destroy(hosts);
+    }
     for (size_t i = 0; i < MOST_BINARIES && binaries[i]; i++) {
         if (binaries[i]->users)
             abort();

@@ -1,10 +1,10 @@
 fake_host = declare_dependency(
   link_whole: static_library('fake_host', 'fake_host.c', dependencies: collector_parts),
-  link_args: '-Wl,--wrap=binary_get,--wrap=binary_release,--wrap=perf_events_request',
+  link_args: '-Wl,--wrap=binary_get,--wrap=binary_release,--wrap=perf_events_request,--wrap=writer_submit',
   dependencies: collector_parts,
 )
 
-foreach name : ['address_space', 'contention', 'limits', 'live_heap', 'trace']
+foreach name : ['address_space', 'contention', 'limits', 'live_heap', 'spans', 'trace']
   test(
     'collector ' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, fake_host]),

@@ -40,6 +40,7 @@ static void a_table_of_sums_has_a_limit(void **state) {
 static void all_sums_together_have_a_limit_and_give_their_room_back(void **state) {
     (void)state;
     most_sums = 130;
+    host->totals->next->sources = 1u << SOURCE_CPU;
     give_stacks(100);
     for (int round = 0; round < 2; round++) {
         struct table copy = sums_copy(window_sums(SOURCE_CPU));
