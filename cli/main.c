@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/complain.h"
-#include "cli/report/top.h"
 #include "preload/control/problem.h"
 
 #include <libiberty/libiberty.h>

@@ -3,7 +3,6 @@
 #include "cli/complain.h"
 #include "cli/launch.h"
 #include "cli/preload_check.h"
-#include "cli/report/top.h"
 #include "preload/control/settings.h"
 #include "proto/format.h"
 

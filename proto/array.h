@@ -19,3 +19,6 @@ static inline void *array_make_room(void *array, size_t count, size_t element_si
         (array)[count] = (element);                               \
         (count)++;                                                \
     } while (0)
+
+/* -1, 0 or 1, for the comparisons that qsort takes. */
+#define ARRAY_ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -36,3 +36,7 @@ uint32_t id_index_intern(htab_t index, const struct id_query *query, uint32_t ne
         *slot = (void *)((uintptr_t)hash << 32 | new_id);
     return slot_id(*slot);
 }
+
+uint32_t id_index_find(htab_t index, const struct id_query *query) {
+    return slot_id(htab_find_with_hash(index, query, query_hash(query)));
+}

@@ -21,3 +21,6 @@ htab_t id_index_create(void);
 /* Returns the id of the entry that the query describes. If there is none, it records and returns
  * `new_id`, and the caller stores that entry before the next call. */
 uint32_t id_index_intern(htab_t index, const struct id_query *query, uint32_t new_id);
+
+/* Returns 0 if there is no such entry. */
+uint32_t id_index_find(htab_t index, const struct id_query *query);

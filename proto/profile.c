@@ -88,6 +88,12 @@ profile_string profile_add_string(struct profile *profile, const char *text) {
     return id - 1;
 }
 
+profile_string profile_find_string(const struct profile *profile, const char *text) {
+    struct id_query query = {XXH3_64bits(text, strlen(text)), string_equals, profile, text};
+    uint32_t id = id_index_find(profile->storage->strings, &query);
+    return id ? id - 1 : 0;
+}
+
 void profile_add_sample_type(struct profile *profile, const char *type, const char *unit) {
     struct profile_value_type added;
     added.type = profile_add_string(profile, type);
@@ -176,6 +182,13 @@ uint32_t profile_add_location(struct profile *profile, const struct profile_loca
     return id;
 }
 
+void profile_set_lines(struct profile *profile, uint32_t location_id,
+                       const struct profile_line *lines, uint32_t count) {
+    struct profile_location *location = &profile->locations[location_id - 1];
+    location->lines = keep_copy(profile, lines, count * sizeof *lines);
+    location->line_count = count;
+}
+
 static bool label_equals(const struct profile_label *a, const struct profile_label *b) {
     return a->key == b->key && a->text == b->text && a->unit == b->unit && a->number == b->number;
 }
@@ -236,4 +249,42 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
     copy.labels = keep_copy(profile, copy.labels, copy.label_count * sizeof *copy.labels);
     copy.values = keep_copy(profile, copy.values, profile->sample_type_count * sizeof *copy.values);
     ARRAY_APPEND(profile->samples, profile->sample_count, copy);
+}
+
+static void index_samples_anew(struct profile *profile) {
+    htab_empty(profile->storage->samples);
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        const struct profile_sample *sample = &profile->samples[i];
+        struct id_query query = {sample_hash(sample), sample_equals, profile, sample};
+        id_index_intern(profile->storage->samples, &query, i + 1);
+    }
+}
+
+void profile_keep_samples(struct profile *profile,
+                          bool (*keeps)(struct profile_sample *sample, void *context),
+                          void *context) {
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (keeps(&profile->samples[i], context))
+            profile->samples[kept++] = profile->samples[i];
+    profile->sample_count = kept;
+    index_samples_anew(profile);
+}
+
+void profile_negate(struct profile *profile, const char *key, const char *text) {
+    struct profile_label mark = {.key = profile_add_string(profile, key)};
+    mark.text = profile_add_string(profile, text);
+    struct profile_label *labels = NULL;
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        struct profile_sample *sample = &profile->samples[i];
+        labels = XRESIZEVEC(struct profile_label, labels, sample->label_count + 1);
+        for (uint32_t j = 0; j < sample->label_count; j++)
+            labels[j] = sample->labels[j];
+        labels[sample->label_count++] = mark;
+        sample->labels = keep_copy(profile, labels, sample->label_count * sizeof *labels);
+        for (size_t j = 0; j < profile->sample_type_count; j++)
+            sample->values[j] = -profile_value_sum(sample->values[j], 0);
+    }
+    free(labels);
+    index_samples_anew(profile);
 }

@@ -77,6 +77,9 @@ void profile_destroy(struct profile *profile);
 /* Bytes that are not valid UTF-8 become U+FFFD, because strict readers refuse them. */
 profile_string profile_add_string(struct profile *profile, const char *text);
 
+/* Returns 0 if the profile has no such string. */
+profile_string profile_find_string(const struct profile *profile, const char *text);
+
 /* All sample types come before the first sample. */
 void profile_add_sample_type(struct profile *profile, const char *type, const char *unit);
 void profile_add_comment(struct profile *profile, const char *text);
@@ -90,6 +93,19 @@ uint32_t profile_add_location(struct profile *profile, const struct profile_loca
 /* A sample with the same locations and labels (in any order) as an earlier one adds its values to
  * that one. */
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
+
+/* Removes the samples that `keeps` refuses. It may point a sample to less of its stack; samples
+ * that become equal so stay apart. */
+void profile_keep_samples(struct profile *profile,
+                          bool (*keeps)(struct profile_sample *sample, void *context),
+                          void *context);
+
+/* Gives a location other lines, and keeps its id. */
+void profile_set_lines(struct profile *profile, uint32_t location_id,
+                       const struct profile_line *lines, uint32_t count);
+
+/* Negates every sample, and gives it one more label. */
+void profile_negate(struct profile *profile, const char *key, const char *text);
 
 /* Returns a + b, held within +-INT64_MAX, so that a huge value keeps its sign and can be negated.
  */

@@ -9,6 +9,7 @@
 
 #include "cli/complain.h"
 #include "proto/array.h"
+#include "proto/format.h"
 
 enum { PART_PROGRAM, PART_PID, PART_WINDOW, PART_KIND, PART_EXTENSION, PART_COUNT };
 
@@ -80,10 +81,8 @@ static int compare_newest_first(const void *left, const void *right) {
 
 static bool list_folder(const char *folder, struct listing *listing) {
     DIR *directory = opendir(folder);
-    if (!directory && errno == ENOENT)
-        return complain("%s does not exist; record a profile with: prof run -- PROGRAM", folder);
     if (!directory)
-        return complain("%s: %s", folder, strerror(errno));
+        return false;
     for (struct dirent *entry; (entry = readdir(directory));)
         list_entry(listing, directory, entry->d_name);
     closedir(directory);
@@ -97,22 +96,31 @@ static bool is_heap_or_allocs(const char *kind) {
            strcmp(kind, kind_table[KIND_ALLOCS].name) == 0;
 }
 
+bool folder_kind_serves(const char *named, const char *wanted) {
+    return strcmp(named, wanted) == 0 || (is_heap_or_allocs(named) && is_heap_or_allocs(wanted));
+}
+
 static const struct file *newest_of_kind(const struct listing *listing, const char *kind) {
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct file *file = &listing->files[i];
-        if (strcmp(file->kind, kind) == 0 ||
-            (is_heap_or_allocs(file->kind) && is_heap_or_allocs(kind)))
-            return file;
-    }
+    for (size_t i = 0; i < listing->count; i++)
+        if (folder_kind_serves(listing->files[i].kind, kind))
+            return &listing->files[i];
     return NULL;
 }
 
-static void explain_absence(const char *folder, const struct listing *listing, const char *kind) {
-    kind_set present = 0;
-    for (enum kind other = 0; other < KIND_COUNT; other++)
-        if (newest_of_kind(listing, kind_table[other].name))
-            present |= 1u << other;
+static kind_set kind_named(const char *name) {
+    kind_set kinds = 0;
+    return name && kinds_parse(name, &kinds, &(struct problem){0}) ? kinds : 0;
+}
 
+static kind_set kinds_in(const struct listing *listing) {
+    kind_set present = 0;
+    for (size_t i = 0; i < listing->count; i++)
+        present |= kind_named(listing->files[i].kind);
+    return present;
+}
+
+static void explain_absence(const char *folder, const struct listing *listing, const char *kind) {
+    kind_set present = kinds_in(listing);
     char names[KINDS_TEXT_SIZE];
     if (present)
         complain("%s has no %s profile, only %s; choose one with --kind, or record it with: "
@@ -127,15 +135,25 @@ static void explain_absence(const char *folder, const struct listing *listing, c
         complain("%s has no profiles; record one with: prof run -- PROGRAM", folder);
 }
 
-static char **paths_like(const char *folder, const struct listing *listing,
-                         const struct file *newest) {
+static char **paths_like(const char *folder, const struct listing *listing, const char *kind,
+                         const char *window_stem) {
     char **paths = XCNEWVEC(char *, listing->count + 1), **next = paths;
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    for (const struct file *file = newest; file < listing->files + listing->count; file++)
-        if (strcmp(file->kind, newest->kind) == 0 &&
-            strcmp(file->window_stem, newest->window_stem) == 0)
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct file *file = &listing->files[i];
+        if (strcmp(file->kind, kind) == 0 && strcmp(file->window_stem, window_stem) == 0)
             *next++ = concat(folder, separator, file->name, NULL);
+    }
     return paths;
+}
+
+static void listing_free(struct listing *listing) {
+    for (size_t i = 0; i < listing->count; i++) {
+        free(listing->files[i].name);
+        free(listing->files[i].kind);
+        free(listing->files[i].window_stem);
+    }
+    free(listing->files);
 }
 
 char **folder_newest_window_candidates(const char *folder, enum kind kind) {
@@ -144,15 +162,44 @@ char **folder_newest_window_candidates(const char *folder, enum kind kind) {
     if (list_folder(folder, &listing)) {
         const struct file *newest = newest_of_kind(&listing, kind_table[kind].name);
         if (newest)
-            paths = paths_like(folder, &listing, newest);
+            paths = paths_like(folder, &listing, newest->kind, newest->window_stem);
         else
             explain_absence(folder, &listing, kind_table[kind].name);
+    } else if (errno == ENOENT) {
+        complain("%s does not exist; record a profile with: prof run -- PROGRAM", folder);
+    } else {
+        complain("%s: %s", folder, strerror(errno));
     }
-    for (size_t i = 0; i < listing.count; i++) {
-        free(listing.files[i].name);
-        free(listing.files[i].kind);
-        free(listing.files[i].window_stem);
-    }
-    free(listing.files);
+    listing_free(&listing);
     return paths;
+}
+
+char **folder_candidates_beside(const char *path, const char *kind) {
+    char *folder = xstrndup(path, lbasename(path) - path);
+    char *stem = cut_number_suffixes(name_part(lbasename(path), PART_WINDOW));
+    struct listing listing = {0};
+    list_folder(folder, &listing);
+    char **paths = paths_like(folder, &listing, kind, stem);
+    listing_free(&listing);
+    free(stem);
+    free(folder);
+    return paths;
+}
+
+char *folder_path_of_kind(const char *path, const char *kind) {
+    char *named = folder_kind_in_name(path);
+    if (!named)
+        return NULL;
+    int stem_length = (int)(strlen(path) - strlen(named) - strlen(".pprof"));
+    free(named);
+    return formatted("%.*s%s.pprof", stem_length, path, kind);
+}
+
+kind_set folder_kinds_at(const char *path) {
+    struct listing listing = {0};
+    char *named = folder_kind_in_name(path);
+    kind_set kinds = list_folder(path, &listing) ? kinds_in(&listing) : kind_named(named);
+    free(named);
+    listing_free(&listing);
+    return kinds;
 }

@@ -4,14 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/complain.h"
 #include "cli/report/folder.h"
 #include "proto/array.h"
 #include "proto/pprof_reader.h"
 #include "proto/profile_merge.h"
-
-static const char default_folder[] = "libprof.out/latest";
 
 const char *comment_after(const struct profile *profile, size_t index, const char *prefix) {
     const char *comment = profile->strings[profile->comments[index]];
@@ -69,7 +68,7 @@ static struct profile *read_file(const char *path, const char *consequence) {
 
 /* Takes over the profile. */
 static bool add_profile(struct input *input, const char *path, struct profile *profile) {
-    struct input_file file = {xstrdup(path), summarize(profile)};
+    struct input_file file = {xstrdup(path), false, summarize(profile)};
     ARRAY_APPEND(input->files, input->file_count, file);
     if (!input->profile) {
         input->profile = profile;
@@ -89,19 +88,14 @@ static bool add_file(struct input *input, const char *path) {
     return profile && add_profile(input, path, profile);
 }
 
-static bool add_window(struct input *input, char *const *candidates) {
-    if (!add_file(input, candidates[0]))
-        return false;
-    const struct profile *newest = input->files[input->file_count - 1].summary;
-    if (!first_comment_after(newest, COMMENT_WINDOW))
-        return true;
-
-    for (char *const *path = candidates + 1; *path; path++) {
+static bool add_those_of_window(struct input *input, char *const *paths,
+                                const struct profile *model) {
+    for (; *paths && first_comment_after(model, COMMENT_WINDOW); paths++) {
         /* A damaged file may well be of an older run, so it does not stop the report. */
-        struct profile *profile = read_file(*path, " (left out)");
-        if (!profile || !same_window(newest, profile))
+        struct profile *profile = read_file(*paths, " (left out)");
+        if (!profile || !same_window(model, profile))
             profile_destroy(profile);
-        else if (!add_profile(input, *path, profile))
+        else if (!add_profile(input, *paths, profile))
             return false;
     }
     return true;
@@ -109,27 +103,78 @@ static bool add_window(struct input *input, char *const *candidates) {
 
 static bool add_folder(struct input *input, const char *folder, enum kind kind) {
     char **candidates = folder_newest_window_candidates(folder, kind);
-    bool added = candidates && add_window(input, candidates);
+    bool added = candidates && add_file(input, candidates[0]);
+    if (added) {
+        struct input_file *newest = &input->files[input->file_count - 1];
+        newest->leads_folder = true;
+        added = add_those_of_window(input, candidates + 1, newest->summary);
+    }
     freeargv(candidates);
     return added;
 }
 
-static bool add_argument(struct input *input, const char *path, enum kind kind) {
-    /* A path that is missing goes the folder's way, which says how to record a profile. */
+/* A path that is missing goes the folder's way, which says how to record a profile. */
+static bool is_file(const char *path) {
     struct stat status;
-    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
-        return add_folder(input, path, kind);
-    return add_file(input, path);
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-bool input_load(struct input *input, char *const *arguments, size_t count, enum kind kind) {
-    *input = (struct input){0};
-    if (count == 0)
-        return add_folder(input, default_folder, kind);
-    for (size_t i = 0; i < count; i++)
-        if (!add_argument(input, arguments[i], kind))
+static bool has_file(const struct input *input, const char *path) {
+    for (size_t i = 0; i < input->file_count; i++)
+        if (strcmp(input->files[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+/* Several arguments may lead to one file: a shell's *.pprof names every kind. */
+static bool add_file_beside(struct input *input, const char *path, const char *kind) {
+    char *beside = folder_path_of_kind(path, kind);
+    bool is_fine =
+        !beside || !is_file(beside) || has_file(input, beside) || add_file(input, beside);
+    free(beside);
+    return is_fine;
+}
+
+static bool add_file_as(struct input *input, const char *path, const char *kind) {
+    char *named = folder_kind_in_name(path);
+    bool serves = !named || folder_kind_serves(named, kind);
+    free(named);
+    return serves ? has_file(input, path) || add_file(input, path)
+                  : add_file_beside(input, path, kind);
+}
+
+static bool add_argument(struct input *input, const char *path, enum kind kind) {
+    if (!is_file(path))
+        return add_folder(input, path, kind == KIND_COUNT ? KIND_CPU : kind);
+    return kind == KIND_COUNT ? add_file(input, path)
+                              : add_file_as(input, path, kind_table[kind].name);
+}
+
+bool input_load(struct input *input, const struct words *arguments, enum kind kind) {
+    *input = (struct input){.arguments = arguments};
+    for (size_t i = 0; i < arguments->count; i++)
+        if (!add_argument(input, arguments->items[i], kind))
             return false;
-    return true;
+    return input->profile || complain("%s is of another kind, and no %s profile lies beside it",
+                                      arguments->items[0], kind_table[kind].name);
+}
+
+bool input_load_beside(struct input *input, const struct input *anchor, const char *kind) {
+    *input = (struct input){.arguments = anchor->arguments};
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < anchor->file_count; i++) {
+        const struct input_file *file = &anchor->files[i];
+        if (!file->leads_folder)
+            continue;
+        char **candidates = folder_candidates_beside(file->path, kind);
+        is_fine = first_comment_after(file->summary, COMMENT_WINDOW)
+                      ? add_those_of_window(input, candidates, file->summary)
+                      : add_file_beside(input, file->path, kind);
+        freeargv(candidates);
+    }
+    for (size_t i = 0; is_fine && anchor->arguments && i < anchor->arguments->count; i++)
+        is_fine = add_file_beside(input, anchor->arguments->items[i], kind);
+    return is_fine;
 }
 
 void input_free(struct input *input) {

@@ -1,6 +1,7 @@
 /* Loads the PROFILE arguments of a report: pprof files and output folders, merged into one. */
 #pragma once
 
+#include "cli/report/options.h"
 #include "preload/control/kinds.h"
 #include "proto/profile.h"
 
@@ -11,20 +12,29 @@
 
 struct input_file {
     char *path;
+    bool leads_folder; /* It is the newest in a folder, and so chose the window there. */
     /* What merging would blur: the file's sample types, comments and duration, and one sample
      * with the totals of its absolute values. */
     struct profile *summary;
 };
 
 struct input {
-    struct profile *profile;
-    struct input_file *files; /* At least one, once loaded. */
+    const struct words *arguments;
+    struct profile *profile; /* NULL while there are no files. */
+    struct input_file *files;
     size_t file_count;
 };
 
-/* A folder stands for the files of `kind` in its newest window. No arguments stand for
- * libprof.out/latest. Complains and returns false on failure. Call input_free in either case. */
-bool input_load(struct input *input, char *const *arguments, size_t count, enum kind kind);
+/* These complain and return false on failure. Call input_free in either case. */
+
+/* A folder stands for the files of `kind` in its newest window, and a file named as another kind
+ * for the one of `kind` beside it. With KIND_COUNT, files are taken as they are and folders give
+ * cpu. Success means at least one file. */
+bool input_load(struct input *input, const struct words *arguments, enum kind kind);
+
+/* Loads another kind of the windows that `anchor` holds. Finding no file is no failure. */
+bool input_load_beside(struct input *input, const struct input *anchor, const char *kind);
+
 void input_free(struct input *input);
 
 /* Whether the files are of different processes over one stretch of time. */

@@ -1,19 +1,28 @@
-/* Chooses the column of an input that a report shows, and gathers the facts for its heading. */
+/* One kind of a request, ready to show: merged, named, filtered, less its base, and with a column
+ * chosen and the facts for a heading gathered. */
 #pragma once
 
 #include "cli/report/input.h"
+#include "cli/report/request.h"
 
-/* Borrows from its input, which must outlive it. */
 struct view {
-    const struct input *input;
+    /* With a base this holds the samples of both: the base's are negated, and have BASE_LABEL. */
+    struct profile *profile;
+    struct input input, base; /* For their files. `base` has none without --base. */
+
     char *kind; /* One of libprof's if that can be told; else what the profile was sampled by. */
     int column;
     const char *sample_type, *unit;
     bool nothing_in_use; /* The default column, inuse_space, was all zero: this is alloc_space. */
 
-    int64_t total; /* Of absolute values, as in pprof, so that a difference has percentages too. */
+    /* Totals are of absolute values, and of the samples that the filter kept. */
+    int64_t total; /* What percentages are of: as in pprof, the base's if it has any. */
+    bool is_difference;
+    int64_t own_total, base_total;
+    bool is_filtered;
+    int64_t unfiltered_total; /* What own_total would be without the filter. */
     bool has_sample_count;
-    int64_t sample_count;
+    int64_t sample_count; /* Without the base's. */
     bool is_one_window;
     int64_t duration_ns; /* For one window, the longest of its processes; otherwise the sum. */
 
@@ -22,8 +31,12 @@ struct view {
     const char *command; /* Or NULL. */
 };
 
-/* `sample_type` names the column. If it is NULL, `kind` gives the default, and if that is NULL too,
- * the profile does. Complains and returns false on failure. Call view_free in either case. */
-bool view_choose(struct view *view, const struct input *input, const struct kind_info *kind,
-                 const char *sample_type);
+/* These complain and return false on failure. Call view_free in either case. The request must
+ * outlive the view. */
+bool view_load(struct view *view, const struct request *request);
+
+/* The request's kind, from the windows that `anchor` shows. If they lack it, this succeeds with a
+ * NULL profile. If only the base lacks it, the view is no difference. */
+bool view_load_beside(struct view *view, const struct request *request, const struct view *anchor);
+
 void view_free(struct view *view);

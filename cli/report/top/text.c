@@ -1,4 +1,4 @@
-#include "cli/report/top_print.h"
+#include "cli/report/top/print.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -23,7 +23,7 @@ static void print_title(struct output *output, const struct view *view) {
 static void print_totals(FILE *out, const struct view *view) {
     fputs("Total ", out);
     text_print(out, view->sample_type);
-    fprintf(out, ": %s", value_format(view->total, view->unit).text);
+    fprintf(out, ": %s", value_format(view->own_total, view->unit).text);
     if (unit_from_name(view->unit).dimension == UNIT_OTHER && *view->unit &&
         strcmp(view->unit, "count") != 0) {
         fputc(' ', out);
@@ -34,10 +34,13 @@ static void print_totals(FILE *out, const struct view *view) {
                 view->sample_count == 1 ? "" : "s");
     if (view->duration_ns > 0)
         fprintf(out, ", duration %s", value_format(view->duration_ns, "nanoseconds").text);
-    if (view->input->file_count > 1)
-        fprintf(out, ", %zu %s", view->input->file_count,
+    if (view->input.file_count > 1)
+        fprintf(out, ", %zu %s", view->input.file_count,
                 view->is_one_window ? "processes" : "files");
     fputc('\n', out);
+    if (view->is_difference)
+        fprintf(out, "The base had %s; the rows show the change, in percent of that.\n",
+                value_format(view->base_total, view->unit).text);
     if (view->nothing_in_use)
         fputs("No sampled memory is still in use (inuse_space is 0), so this shows alloc_space.\n",
               out);

@@ -1,4 +1,4 @@
-#include "cli/report/top_print.h"
+#include "cli/report/top/print.h"
 
 #include <inttypes.h>
 
@@ -60,7 +60,7 @@ void top_print_json(struct output *output, const struct view *view,
     else
         print_text_member(out, "samples", NULL);
     fprintf(out, "  \"duration_ns\": %" PRId64 ",\n", view->duration_ns);
-    print_files(out, view->input);
+    print_files(out, &view->input);
     print_notes(out, view->main_file);
     fprintf(out, "  \"function_count\": %zu,\n", totals->count);
     fputs("  \"functions\": [", out);

@@ -1,0 +1,93 @@
+#include "cli/report/frames.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/report/pattern.h"
+#include "proto/array.h"
+#include "proto/format.h"
+
+static char *address_name(const struct profile *profile, const struct profile_location *location) {
+    const struct profile_mapping *mapping =
+        location->mapping_id ? &profile->mappings[location->mapping_id - 1] : NULL;
+    if (!mapping || !mapping->filename)
+        return formatted("0x%" PRIx64, location->address);
+    return formatted("%s+0x%" PRIx64, lbasename(profile->strings[mapping->filename]),
+                     location->address - mapping->start + mapping->file_offset);
+}
+
+/* The function table of `names` is what makes equal frames one. */
+static uint32_t add_frame(struct profile *names, const struct profile *profile,
+                          const struct profile_location *location, uint32_t depth,
+                          enum frame_detail detail) {
+    struct profile_function frame = {0};
+    if (depth < location->line_count) {
+        const struct profile_line *line = &location->lines[depth];
+        const struct profile_function *function = &profile->functions[line->function_id - 1];
+        frame.name = profile_add_string(
+            names, profile->strings[function->name ? function->name : function->system_name]);
+        if (detail == FRAMES_BY_LINE) {
+            frame.filename = profile_add_string(names, profile->strings[function->filename]);
+            frame.start_line = line->line;
+        }
+    }
+    if (!frame.name) {
+        char *name = address_name(profile, location);
+        frame.name = profile_add_string(names, name);
+        free(name);
+    }
+    return profile_add_function(names, &frame) - 1;
+}
+
+struct frames frames_create(const struct profile *profile, enum frame_detail detail) {
+    struct profile *names = profile_create();
+    struct frames frames = {.names = names,
+                            .end_of_location = XCNEWVEC(size_t, profile->location_count + 1)};
+    size_t id_count = 0;
+    for (size_t i = 0; i < profile->location_count; i++) {
+        const struct profile_location *location = &profile->locations[i];
+        for (uint32_t depth = 0; depth == 0 || depth < location->line_count; depth++)
+            ARRAY_APPEND(frames.ids, id_count, add_frame(names, profile, location, depth, detail));
+        frames.end_of_location[i + 1] = id_count;
+    }
+
+    frames.count = names->function_count;
+    frames.items = XNEWVEC(struct frame, frames.count);
+    for (size_t i = 0; i < frames.count; i++) {
+        const struct profile_function *frame = &names->functions[i];
+        frames.items[i] = (struct frame){names->strings[frame->name],
+                                         names->strings[frame->filename], frame->start_line};
+    }
+    return frames;
+}
+
+void frames_free(struct frames *frames) {
+    profile_destroy(frames->names);
+    free(frames->items);
+    free(frames->ids);
+    free(frames->stack);
+    free(frames->end_of_location);
+}
+
+struct frame_list frames_of_sample(struct frames *frames, const struct profile_sample *sample) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < sample->location_count; i++) {
+        struct frame_list inlined = frames_of_location(frames, sample->location_ids[i]);
+        if (count + inlined.count > frames->stack_capacity) {
+            frames->stack_capacity = 2 * (count + inlined.count);
+            frames->stack = XRESIZEVEC(uint32_t, frames->stack, frames->stack_capacity);
+        }
+        for (size_t j = 0; j < inlined.count; j++)
+            frames->stack[count++] = inlined.ids[j];
+    }
+    return (struct frame_list){frames->stack, count};
+}
+
+bool *frames_matching(const struct frames *frames, const char *regex) {
+    struct pattern *pattern = pattern_create(regex);
+    bool *matches = XCNEWVEC(bool, frames->count);
+    for (size_t i = 0; i < frames->count; i++)
+        matches[i] = pattern_matches(pattern, frames->items[i].name);
+    pattern_destroy(pattern);
+    return matches;
+}
