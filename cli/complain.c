@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "cli/progress.h"
 #include "preload/control/text.h"
 #include "proto/format.h"
 
@@ -12,6 +13,7 @@ bool complain(const char *format, ...) {
     va_start(arguments, format);
     char *message = vformatted(format, arguments);
     va_end(arguments);
+    progress_end();
     fputs("prof: ", stderr);
     text_print(stderr, message);
     fputc('\n', stderr);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/complain.h"
+#include "cli/pager.h"
 #include "preload/control/problem.h"
 
 #include <libiberty/libiberty.h>
@@ -12,6 +13,11 @@ static const struct subcommand {
 } subcommands[] = {
     {"run", "[SETTINGS] -- CMD...", "Profile a command, then show the top functions", run_main},
     {"top", "[PROFILE...]", "Show the functions that account for most", top_main},
+    {"list", "REGEX [PROFILE...]", "Show a function's cost by source line", list_main},
+    {"disasm", "REGEX [PROFILE...]", "Show a function's cost by instruction", disasm_main},
+    {"graph", "[PROFILE...] -o FILE", "Draw the call graph as SVG, PDF or PNG", graph_main},
+    {"merge", "[PROFILE...] -o FILE", "Add profiles together into one file", merge_main},
+    {"export", "[PROFILE...]", "Print folded stacks for other tools", export_main},
     {"ps", "", "List the programs that are being profiled", ps_main},
     {"ctl", "TARGET COMMAND...", "Send one of them a command: start, stop, ...", ctl_main},
     {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},
@@ -20,7 +26,7 @@ static const struct subcommand {
 static void print_usage(FILE *out) {
     fputs("Usage: prof COMMAND [ARGUMENT...]\n\n", out);
     for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-        fprintf(out, "  %-5s %-21s %s\n", subcommands[i].name, subcommands[i].arguments,
+        fprintf(out, "  %-6s %-21s %s\n", subcommands[i].name, subcommands[i].arguments,
                 subcommands[i].summary);
     fputs("\n`prof COMMAND --help` says more, with examples.\n", out);
 }
@@ -28,8 +34,11 @@ static void print_usage(FILE *out) {
 static int dispatch(int count, char **arguments) {
     struct suggestion suggestion = {.typed = arguments[0]};
     for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
-        if (!strcmp(arguments[0], subcommands[i].name))
+        if (!strcmp(arguments[0], subcommands[i].name)) {
+            if (count == 2 && asks_for_help(arguments[1]))
+                pager_start();
             return subcommands[i].run(count, arguments);
+        }
         suggestion_offer(&suggestion, subcommands[i].name);
     }
     if (suggestion.nearest)

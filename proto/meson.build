@@ -15,6 +15,7 @@ proto = declare_dependency(
     'proto',
     'gzip.c',
     'id_index.c',
+    'pair_index.c',
     'pprof_reader.c',
     'pprof_writer.c',
     'profile.c',

@@ -155,6 +155,16 @@ uint32_t profile_add_function(struct profile *profile, const struct profile_func
     return id;
 }
 
+uint32_t profile_add_named_function(struct profile *profile, const char *name,
+                                    const char *system_name, const char *filename,
+                                    int64_t start_line) {
+    struct profile_function function = {.start_line = start_line};
+    function.name = profile_add_string(profile, name);
+    function.system_name = profile_add_string(profile, system_name);
+    function.filename = profile_add_string(profile, filename);
+    return profile_add_function(profile, &function);
+}
+
 static bool location_equals(const void *owner, uint32_t id, const void *wanted) {
     const struct profile *profile = owner;
     const struct profile_location *a = &profile->locations[id - 1], *b = wanted;

@@ -88,6 +88,9 @@ void profile_add_comment(struct profile *profile, const char *text);
 uint32_t profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping);
 
 uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_add_named_function(struct profile *profile, const char *name,
+                                    const char *system_name, const char *filename,
+                                    int64_t start_line);
 uint32_t profile_add_location(struct profile *profile, const struct profile_location *location);
 
 /* A sample with the same locations and labels (in any order) as an earlier one adds its values to

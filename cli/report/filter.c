@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "cli/report/frames.h"
-#include "cli/report/nesting.h"
-#include "cli/report/sample_labels.h"
 
 enum { HAS_FOCUS = 1, HAS_IGNORED = 2 };
 
@@ -117,26 +115,25 @@ static bool passes_scopes(const struct test *test, const struct profile_sample *
     return names->count == 0;
 }
 
-static bool passes_span(const struct test *test, const struct profile_sample *sample) {
-    int64_t wanted = test->filter->span;
-    if (!wanted)
+bool filter_is_in_spans(const struct filter *filter, const struct nesting *nesting,
+                        const struct span_keys *keys, const struct profile_sample *sample) {
+    int64_t frame = sample_number(sample, keys->frame);
+    if (filter->frames.first && (frame < filter->frames.first || frame > filter->frames.last))
+        return false;
+    if (!filter->span)
         return true;
-    struct enclosing_scopes around = nesting_around(&test->nesting, &test->keys, sample);
+    struct enclosing_scopes around = nesting_around(nesting, keys, sample);
     for (size_t i = 0; i < around.count; i++)
-        if (around.spans[i] == wanted)
+        if (around.spans[i] == filter->span)
             return true;
     return false;
 }
 
-static bool passes_frames(const struct test *test, const struct profile_sample *sample) {
-    struct frame_range range = test->filter->frames;
-    int64_t frame = sample_number(sample, test->keys.frame);
-    return !range.first || (frame >= range.first && frame <= range.last);
-}
-
-static bool passes(struct profile_sample *sample, void *test) {
+static bool passes(struct profile_sample *sample, void *context) {
+    const struct test *test = context;
     return passes_stack(test, sample) && passes_labels(test, sample) &&
-           passes_scopes(test, sample) && passes_span(test, sample) && passes_frames(test, sample);
+           passes_scopes(test, sample) &&
+           filter_is_in_spans(test->filter, &test->nesting, &test->keys, sample);
 }
 
 void filter_apply(const struct filter *filter, struct profile *profile,

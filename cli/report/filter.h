@@ -4,8 +4,8 @@
  * do; for --label that holds among the values of one key. */
 #pragma once
 
+#include "cli/report/nesting.h"
 #include "cli/report/options.h"
-#include "proto/profile.h"
 
 struct frame_range {
     int64_t first, last; /* 0 and 0 for all. */
@@ -29,5 +29,9 @@ bool filter_is_set(const struct filter *filter);
  * its innermost and outermost scope, and that profile tells which lie between. */
 void filter_apply(const struct filter *filter, struct profile *profile,
                   const struct profile *spans);
+
+/* The part of the test that --span and --frame make. */
+bool filter_is_in_spans(const struct filter *filter, const struct nesting *nesting,
+                        const struct span_keys *keys, const struct profile_sample *sample);
 
 void filter_free(struct filter *filter);

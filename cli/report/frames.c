@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/report/pattern.h"
 #include "proto/array.h"
@@ -90,4 +91,9 @@ bool *frames_matching(const struct frames *frames, const char *regex) {
         matches[i] = pattern_matches(pattern, frames->items[i].name);
     pattern_destroy(pattern);
     return matches;
+}
+
+bool frame_name_is_address(const char *name) {
+    const char *plus = strrchr(name, '+'), *number = plus ? plus + 1 : name;
+    return strncmp(number, "0x", 2) == 0 && !number[2 + strspn(number + 2, "0123456789abcdef")];
 }

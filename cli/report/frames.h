@@ -45,3 +45,6 @@ struct frame_list frames_of_sample(struct frames *frames, const struct profile_s
 
 /* Returns, from malloc, whether each frame's name matches, as in pattern.h. */
 bool *frames_matching(const struct frames *frames, const char *regex);
+
+/* Whether the name is a stand-in for a missing symbol: 0xADDRESS or LIBRARY+0xSTART. */
+bool frame_name_is_address(const char *name);

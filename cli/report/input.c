@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
+#include "cli/progress.h"
 #include "cli/report/folder.h"
 #include "proto/array.h"
 #include "proto/pprof_reader.h"
@@ -58,6 +59,7 @@ static struct profile *summarize(const struct profile *profile) {
 
 /* `consequence` ends the complaint if the file cannot be read. */
 static struct profile *read_file(const char *path, const char *consequence) {
+    progress_step("reading", path);
     char *error = NULL;
     struct profile *profile = pprof_read_file(path, &error);
     if (!profile)

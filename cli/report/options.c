@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/complain.h"
 #include "preload/control/problem.h"
@@ -44,6 +45,10 @@ const char *take_word(void *words, char *text) {
     struct words *list = words;
     ARRAY_APPEND(list->items, list->count, text);
     return NULL;
+}
+
+const char *take_existing_path(void *words, char *text) {
+    return access(text, R_OK) == 0 ? take_word(words, text) : "a file or folder that can be read";
 }
 
 static void describe_to_getopt(struct parser *parser, const struct cli_option *const *tables) {

@@ -22,6 +22,7 @@ static int print_help(const struct report *report, const struct cli_option *shar
     char kinds[KINDS_TEXT_SIZE];
     struct output output;
     output_begin(&output);
+    output.is_paged = true;
     FILE *out = output.stream;
     fprintf(out, "Usage: prof %s\n\n%s\nExamples:\n%s\nOptions:\n", report->usage,
             report->description, report->examples);
@@ -75,7 +76,7 @@ int report_main(const struct report *report, int count, char **arguments) {
          .target = &filter->frames},
         {0, "binary", "PATH",
          "an executable, library or debug file to take names and\nlines from, or a folder of them",
-         take_word, .target = &request.binaries},
+         take_existing_path, .target = &request.binaries},
         {0},
     };
     const struct cli_option *const tables[] = {report->options, shared, NULL};

@@ -32,3 +32,11 @@ struct report {
 
 /* Parses the arguments, and runs the report or prints its help. Returns the exit status. */
 int report_main(const struct report *report, int count, char **arguments);
+
+#define JSON_OPTION(flag) \
+    { 0, "json", NULL, "print JSON, with exact values", take_switch, .target = (flag) }
+
+/* `most` is the value of -n, where 0 stands for all. */
+static inline size_t rows_to_show(size_t count, size_t most) {
+    return most && most < count ? most : count;
+}

@@ -40,3 +40,9 @@ struct value_text value_format(int64_t value, const char *unit_name) {
 double value_percent(int64_t value, int64_t total) {
     return total == 0 ? 0 : 100 * (double)value / (double)total;
 }
+
+struct value_text value_format_change(int64_t value, const char *unit) {
+    struct value_text bare = value_format(value, unit), result;
+    snprintf(result.text, sizeof result.text, "%s%.38s", value > 0 ? "+" : "", bare.text);
+    return result;
+}

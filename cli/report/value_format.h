@@ -13,3 +13,6 @@ struct value_text value_format(int64_t value, const char *unit);
 
 /* 0 if the total is. */
 double value_percent(int64_t value, int64_t total);
+
+/* The same as value_format, with a + before a gain. */
+struct value_text value_format_change(int64_t value, const char *unit);

@@ -6,8 +6,11 @@
 #include <sys/param.h>
 
 #include "cli/complain.h"
+#include "cli/progress.h"
+#include "cli/report/dropped_frames.h"
 #include "cli/report/folder.h"
 #include "cli/report/sample_labels.h"
+#include "cli/report/symbolize.h"
 #include "proto/profile_merge.h"
 #include "proto/unit.h"
 
@@ -88,6 +91,8 @@ static char *tell_kind(const struct view *view, const struct kind_info *asked_fo
         return xstrdup(asked_for->name);
 
     const struct profile *profile = view->profile;
+    if (profile_find_sample_type(profile, "delay") >= 0 && profile_find_string(profile, "lock"))
+        return xstrdup(profile_find_string(profile, "wait") ? "block" : "mutex");
     const char *sampled_by = profile->strings[profile->period_type.type];
     if (strcmp(sampled_by, kind_table[KIND_HEAP].period_type.name) == 0)
         return xstrdup(kind_table[KIND_HEAP].name);
@@ -137,6 +142,11 @@ static void gather_facts(struct view *view, const struct kind_info *kind) {
     view->duration_ns = view->is_one_window ? longest_duration_ns(input) : profile->duration_ns;
     view->main_file = largest_file(input, view->sample_type);
     view->command = first_comment_after(view->main_file, COMMENT_COMMAND);
+    for (size_t i = 0; i < view->main_file->comment_count; i++) {
+        const char *note = comment_after(view->main_file, i, COMMENT_NOTE);
+        if (note)
+            take_word(&view->notes, xstrdup(note));
+    }
 }
 
 static bool choose_column(struct view *view, const struct kind_info *kind,
@@ -187,6 +197,10 @@ static bool prepare(struct view *view, const struct request *request) {
     view->profile = view->input.profile;
     if (!subtract_base(view) || !choose_column(view, kind, request->sample_type))
         return false;
+    symbolize(view->profile, &request->binaries, request->needs_lines, &view->notes);
+    view->binary_note_count = view->notes.count;
+    progress_step("adding up", view->input.files[0].path);
+    dropped_frames_remove(view->profile);
     if (!select_samples(view, &request->filter))
         return false;
     gather_facts(view, kind);
@@ -217,7 +231,19 @@ bool view_load_beside(struct view *view, const struct request *request, const st
 }
 
 void view_free(struct view *view) {
+    for (size_t i = 0; i < view->notes.count; i++)
+        free(view->notes.items[i]);
+    free(view->notes.items);
     free(view->kind);
     input_free(&view->input);
     input_free(&view->base);
+}
+
+int view_show(const struct request *request, bool (*show)(const struct view *view, void *context),
+              void *context) {
+    struct view view;
+    bool is_done = view_load(&view, request) && show(&view, context);
+    progress_end();
+    view_free(&view);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

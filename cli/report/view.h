@@ -29,6 +29,8 @@ struct view {
     /* The summary of the file with the largest total. Its command and notes speak for all. */
     const struct profile *main_file;
     const char *command; /* Or NULL. */
+    struct words notes;  /* Warnings: first those about binaries, then that file's. */
+    size_t binary_note_count;
 };
 
 /* These complain and return false on failure. Call view_free in either case. The request must
@@ -40,3 +42,7 @@ bool view_load(struct view *view, const struct request *request);
 bool view_load_beside(struct view *view, const struct request *request, const struct view *anchor);
 
 void view_free(struct view *view);
+
+/* Loads a view, hands it to `show`, and returns the exit status. */
+int view_show(const struct request *request, bool (*show)(const struct view *view, void *context),
+              void *context);
