@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <libiberty/libiberty.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,8 +15,10 @@ bool output_file_open(struct output_file *file, const char *path) {
     struct stat found;
     if (!strcmp(path, "-")) {
         if (isatty(STDOUT_FILENO))
-            return complain("a profile is not text; name a file with -o, or use a pipe");
+            return complain(
+                "this output is not for a terminal; name a file with -o, or use a pipe");
         file->stream = stdout;
+        signal(SIGPIPE, SIG_IGN);
     } else if (!strncmp(path, "/dev/", strlen("/dev/")) ||
                (stat(path, &found) == 0 && !S_ISREG(found.st_mode))) {
         file->stream = fopen(path, "we");
@@ -34,6 +37,7 @@ bool output_file_open(struct output_file *file, const char *path) {
 bool output_file_close(struct output_file *file, bool is_whole) {
     bool is_written = !ferror(file->stream);
     is_written &= (file->stream == stdout ? fflush(stdout) : fclose(file->stream)) == 0;
+    is_written |= file->stream == stdout && errno == EPIPE;
     if (is_whole && (!is_written || (file->temporary && rename(file->temporary, file->path))))
         is_whole = complain("cannot write %s: %s", file->path, strerror(errno));
     if (!is_whole && file->temporary)

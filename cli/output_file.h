@@ -10,7 +10,7 @@ struct output_file {
     char *temporary; /* NULL for standard output, a device or a pipe. */
 };
 
-/* "-" is standard output. Both complain when they return false. */
+/* "-" is standard output, whose reader may leave early. Both complain when they return false. */
 bool output_file_open(struct output_file *file, const char *path);
 
 /* Returns whether the file is in place, which needs `is_whole`. */

@@ -14,6 +14,7 @@ enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS, /* The 16 asks zlib for gzip framing. */
     DEFAULT_MEMORY_LEVEL = 8,
     BLOCK_SIZE = 64 << 10,
+    PLAUSIBLE_RATIO = 20,
 };
 
 struct gzip_writer {
@@ -72,8 +73,9 @@ bool gzip_has_magic(const uint8_t *bytes, size_t size) {
     return size >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
 }
 
-uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *inflated_size,
-                      char **error) {
+/* Past `most_kept` bytes it only counts, and what it returns is of no use. */
+static uint8_t *inflate_all(const uint8_t *bytes, size_t size, size_t limit, size_t most_kept,
+                            size_t *inflated_size, char **error) {
     z_stream stream = {.next_in = bytes, .avail_in = size};
     if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
         xmalloc_failed(sizeof stream);
@@ -82,14 +84,15 @@ uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *i
     size_t used = 0, capacity = 0;
     int status = Z_OK;
     while (status == Z_OK && used <= limit) {
-        if (used == capacity) {
-            capacity = MIN(2 * capacity + BLOCK_SIZE, limit + 1);
+        if (used == capacity && used <= most_kept) {
+            capacity = MIN(2 * capacity + BLOCK_SIZE, most_kept + 1);
             output = xrealloc(output, capacity);
         }
-        stream.next_out = output + used;
-        stream.avail_out = capacity - used;
+        size_t room = used < capacity ? capacity - used : MIN(capacity, 4 * (size_t)BLOCK_SIZE);
+        stream.next_out = used < capacity ? output + used : output;
+        stream.avail_out = room;
         status = inflate(&stream, Z_NO_FLUSH);
-        used = capacity - stream.avail_out;
+        used += room - stream.avail_out;
         if (status == Z_STREAM_END && stream.avail_in > 0)
             status = inflateReset(&stream);
     }
@@ -109,4 +112,16 @@ uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *i
     }
     *inflated_size = used;
     return output;
+}
+
+/* Data that grows suspiciously is measured first, so that a small file cannot take much memory only
+ * to be refused. */
+uint8_t *gzip_inflate(const uint8_t *bytes, size_t size, size_t limit, size_t *inflated_size,
+                      char **error) {
+    size_t plausible = MIN(limit, PLAUSIBLE_RATIO * size + BLOCK_SIZE);
+    uint8_t *output = inflate_all(bytes, size, limit, plausible, inflated_size, error);
+    if (!output || *inflated_size <= plausible)
+        return output;
+    free(output);
+    return inflate_all(bytes, size, limit, *inflated_size, inflated_size, error);
 }

@@ -122,7 +122,12 @@ static kind_set kinds_in(const struct listing *listing) {
 static void explain_absence(const char *folder, const struct listing *listing, const char *kind) {
     kind_set present = kinds_in(listing);
     char names[KINDS_TEXT_SIZE];
-    if (present)
+    if (present && strcmp(kind, "spans") == 0)
+        complain(
+            "%s has no frames, scopes or requests; record them with prof run --frame FUNCTION, "
+            "--scope FUNCTION or --requests http, or mark them with libprof.h",
+            folder);
+    else if (present)
         complain("%s has no %s profile, only %s; choose one with --kind, or record it with: "
                  "prof run --profiles %s -- PROGRAM",
                  folder, kind, kinds_format(present, names), kind);

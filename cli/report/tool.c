@@ -48,9 +48,8 @@ bool tool_run(const char *const *command, const char *package, FILE *input, FILE
         complain("cannot run %s: %s", command[0], strerror(error));
     else
         waitpid(pid, &status, 0);
-    bool has_lost_its_reader = WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE;
-    bool is_done =
-        !error && (status == 0 || has_lost_its_reader || complain_of_failure(command[0], errors));
+    bool is_done = !error && (status == 0 || complain_of_failure(command[0], errors));
+    rewind(output);
     fclose(errors);
     return is_done;
 }

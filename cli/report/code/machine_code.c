@@ -105,7 +105,6 @@ bool machine_code_list(struct machine_code *code, const struct range *function,
     progress_step("disassembling", listing->name);
     FILE *dump = tool_scratch_file();
     bool is_done = tool_run(command, "binutils", NULL, dump);
-    rewind(dump);
     read_instructions(dump, code->object, listing);
     for (size_t i = 0; i < listing->row_count; i++)
         name_target(&listing->rows[i], code->object, function);

@@ -42,10 +42,16 @@ static bool render(FILE *out, const struct view *view, const struct graph *graph
         return true;
     }
     progress_step("drawing", options->path);
-    FILE *source = tool_scratch_file();
+    FILE *source = tool_scratch_file(), *picture = tool_scratch_file();
     dot_print(source, view, graph);
     const char *command[] = {"dot", options->format->dot_option, NULL};
-    bool is_drawn = tool_run(command, "graphviz", source, out);
+    bool is_drawn = tool_run(command, "graphviz", source, picture);
+    progress_end();
+    /* Graphviz does not notice a failed write. */
+    char block[BUFSIZ];
+    for (size_t size; is_drawn && (size = fread(block, 1, sizeof block, picture)) > 0;)
+        fwrite(block, 1, size, out);
+    fclose(picture);
     fclose(source);
     return is_drawn;
 }

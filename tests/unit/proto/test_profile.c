@@ -77,12 +77,35 @@ static void samples_add_up_only_with_the_same_labels(void **state) {
     profile_destroy(profile);
 }
 
+static bool is_the_smaller(struct profile_sample *sample, void *context) {
+    (void)context;
+    return sample->values[1] < 20000000;
+}
+
+static void samples_are_still_found_after_some_were_removed_or_negated(void **state) {
+    (void)state;
+    struct profile *profile = example_profile(0x400000);
+    profile_keep_samples(profile, is_the_smaller, NULL);
+    profile_negate(profile, "from", "base");
+    struct profile_sample sample = profile->samples[0];
+    assert_int_equal(sample.labels[sample.label_count - 1].key,
+                     profile_find_string(profile, "from"));
+    assert_int_equal(profile_find_string(profile, "absent"), 0);
+
+    sample.values = (int64_t[]){0, 1};
+    profile_add_sample(profile, &sample);
+    assert_int_equal(profile->sample_count, 1);
+    assert_int_equal(profile->samples[0].values[1], 1 - 10000000);
+    profile_destroy(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_are_stored_once_and_stay_put),
         cmocka_unit_test(invalid_utf8_is_replaced),
         cmocka_unit_test(equal_entries_share_an_id),
         cmocka_unit_test(samples_add_up_only_with_the_same_labels),
+        cmocka_unit_test(samples_are_still_found_after_some_were_removed_or_negated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
