@@ -5,3 +5,4 @@ executable(
   dependencies: threads,
   override_options: as_users_build,
 )
+executable('million_samples', 'million_samples.c', dependencies: proto)

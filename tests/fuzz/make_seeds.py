@@ -1,5 +1,6 @@
 """Usage: make_seeds.py FOLDER. Writes each fuzzer's first inputs to FOLDER/NAME/."""
 
+import gzip
 import sys
 from pathlib import Path
 
@@ -22,7 +23,23 @@ def module(start, end):
     return step(MODULE, 0, start, 1, 0, start, end, ONE_AND_ONE, start, end, *[0] * 27, ord("m"))
 
 
+def message(*fields):
+    """Protobuf, from pairs of a field's number and its bytes or value; all below 128."""
+    return b"".join(bytes([number << 3, value]) if isinstance(value, int)
+                    else bytes([number << 3 | 2, len(value)]) + value for number, value in fields)
+
+
+PPROF = message(
+    (1, message((1, 1), (2, 2))), (11, message((1, 1), (2, 2))), (9, 5), (13, 3), (14, 1),
+    (2, message((1, b"\1\2"), (2, b"\7"), (3, message((1, 3), (2, 1))))),
+    (2, message((1, 2), (2, 9), (3, message((1, 3), (3, 4), (4, 2))))),
+    (3, message((1, 1), (2, 16), (3, 99), (5, 3), (6, 3))),
+    (4, message((1, 1), (2, 1), (3, 20), (4, message((1, 1), (2, 8))), (4, message((1, 1))))),
+    (4, message((1, 2), (3, 30))), (5, message((1, 1), (2, 3), (4, 3))),
+    (6, b""), (6, b"cpu"), (6, b"ms"), (6, "é".encode()))
+
 SEEDS = {
+    "pprof": [PPROF, gzip.compress(PPROF, mtime=0)],
     "commands": [
         b"start cpu,heap 1.5 ms name='a b'\r\nstop name=x\n# comment\n",
         b"dump all\nstatus\nhelp\nfetch mutex 2m pid=7\nget LIBPROF_KEEP\n",
