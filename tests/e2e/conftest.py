@@ -1,5 +1,6 @@
 """Fixtures for the end-to-end tests, which run real programs with the built library preloaded."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -59,5 +60,24 @@ def prof(installation):
             [installation.prof, *map(str, arguments)],
             capture_output=True, text=True, timeout=TIMEOUT_S, check=check, **options,
         )
+
+    return run
+
+
+@pytest.fixture
+def report(prof):
+    """Runs one of prof's reports, and gives its JSON."""
+    return lambda *arguments, **options: json.loads(prof(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def refusal(prof):
+    """Runs a command of prof that must fail, and gives its one line of complaint."""
+
+    def run(*arguments, status=1, **options):
+        result = prof(*arguments, check=False, **options)
+        assert (result.returncode, result.stdout) == (status, "")
+        assert result.stderr.startswith("prof: ") and result.stderr.count("\n") == 1
+        return result.stderr
 
     return run

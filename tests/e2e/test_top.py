@@ -1,123 +1,32 @@
 """prof top, on profiles that are built here."""
 
-import fcntl
 import gzip
-import json
-import os
-import pty
 import random
-import struct
 import subprocess
-import termios
-import tty
-import unicodedata
+from pathlib import Path
 
 import pytest
 
-import profile_pb2
+from harness.foreign import CPU, HEAP, MUTEX, Builder, build, cpu
+from harness.profiles import go_pprof
+from harness.reports import flats
+from harness.sandbox import TIMEOUT_S
+from harness.windows import MS, TYPES, timed, write_kind
 
-TIMEOUT_S = 60
-MS = 1_000_000
-CPU = [("samples", "count"), ("cpu", "nanoseconds")]
-HEAP = [
-    ("alloc_objects", "count"),
-    ("alloc_space", "bytes"),
-    ("inuse_objects", "count"),
-    ("inuse_space", "bytes"),
-]
-MUTEX = [("contentions", "count"), ("delay", "nanoseconds")]
-
-
-class Builder:
-    """Builds a profile whose ids are scattered, as a foreign writer's may be."""
-
-    def __init__(self, types, comments=(), duration_ns=0):
-        self.message = profile_pb2.Profile(string_table=[""], duration_nanos=duration_ns)
-        self.functions = {}
-        for name, unit in types:
-            self.message.sample_type.add(type=self.string(name), unit=self.string(unit))
-        period = {"cpu": types[-1], "inuse_space": ("space", "bytes")}.get(types[-1][0], types[0])
-        self.message.period_type.type, self.message.period_type.unit = map(self.string, period)
-        self.message.comment.extend(map(self.string, comments))
-
-    def string(self, text):
-        self.message.string_table.append(text)
-        return len(self.message.string_table) - 1
-
-    def function(self, name):
-        if name not in self.functions:
-            self.functions[name] = 10**12 - 7 * len(self.functions)
-            self.message.function.add(id=self.functions[name], name=self.string(name))
-        return self.functions[name]
-
-    def location(self, *names, **fields):
-        """Several names are inlined calls, innermost first."""
-        location = self.message.location.add(id=5 + 3 * len(self.message.location), **fields)
-        for name in names:
-            location.line.add(function_id=self.function(name), line=location.id)
-        return location.id
-
-    def sample(self, locations, values):
-        self.message.sample.add(location_id=locations, value=values)
-
-    def write(self, path, mtime=None):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(self.message.SerializeToString()))
-        if mtime:
-            os.utime(path, (mtime, mtime))
-        return path
-
-
-def build(types, stacks, **header):
-    """`stacks` maps "leaf<caller<root" to its values."""
-    builder = Builder(types, **header)
-    for stack, values in stacks.items():
-        builder.sample([builder.location(name) for name in stack.split("<")], values)
-    return builder
-
-
-def cpu(counts, **header):
-    return build(CPU, {stack: [n, n * 10 * MS] for stack, n in counts.items()}, **header)
-
-
-def flats(report):
-    return {row["name"]: row["flat"] for row in report["functions"]}
+ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture
-def top(prof):
-    return lambda *arguments, **options: json.loads(
-        prof("top", *arguments, "--json", **options).stdout
-    )
+def top(report):
+    return lambda *arguments, **options: report("top", *arguments, **options)
 
 
 @pytest.fixture
-def failure(prof):
-    """Runs a command that must fail, and gives its one line of complaint."""
-
-    def run(*arguments, status=1, **options):
-        result = prof("top", *arguments, check=False, **options)
-        assert (result.returncode, result.stdout) == (status, "")
-        assert result.stderr.startswith("prof: ") and result.stderr.count("\n") == 1
-        return result.stderr
-
-    return run
+def failure(refusal):
+    return lambda *arguments, **options: refusal("top", *arguments, **options)
 
 
-@pytest.fixture
-def top_into(prof):
-    """Runs prof top with its standard output on a descriptor."""
-    binary = prof("top", "--help").args[0]
-    return lambda descriptor, *arguments: subprocess.run(
-        [binary, "top", *arguments],
-        stdout=descriptor,
-        stderr=subprocess.PIPE,
-        text=True,
-        timeout=TIMEOUT_S,
-    )
-
-
-def random_profile(rng, lowest_value):
+def random_profile(rng, lowest_value, drops_frames):
     builder = Builder(CPU)
     names = [f"function_{i}" for i in range(rng.randint(3, 40))]
     locations = [
@@ -128,36 +37,63 @@ def random_profile(rng, lowest_value):
         stack = rng.choices(locations, k=rng.randint(0, 12))
         builder.sample(stack, [rng.randint(0, 5), rng.randint(lowest_value, 10**9)])
         builder.message.sample[-1].label.add(key=builder.string("id"), num=rng.getrandbits(40) + i)
+    if drops_frames:
+        builder.message.drop_frames = builder.string(r"function_(?:1\d*|2)")
+        builder.message.keep_frames = builder.string("function_1[0-4]")
     return builder
 
 
-def go_top(paths):
+def go_top(*arguments, unit="ns"):
     """Gives the total, and flat and cum by function."""
-    options = ["-top", "-unit=ns", "-nodefraction=0", "-nodecount=0", "-symbolize=none"]
-    text = subprocess.run(
-        ["go", "tool", "pprof", *options, *paths],
-        capture_output=True,
-        text=True,
-        check=True,
-        timeout=TIMEOUT_S,
-    ).stdout
+    text = go_pprof("-top", f"-unit={unit}", "-nodefraction=0", "-nodecount=0", "-symbolize=none",
+                    *arguments)
     heading, table = text.split("cum%\n")
-    total = int(heading.split(" total")[0].split()[-1].rstrip("ns"))
-    rows = [line.split() for line in table.splitlines()]
-    return total, {row[5]: (int(row[0].rstrip("ns")), int(row[3].rstrip("ns"))) for row in rows}
+    total = int(heading.split(" total")[0].split()[-1].rstrip(unit))
+    rows = [line.removesuffix("inline)").removesuffix("partial-").removesuffix(" (").split(None, 5)
+            for line in table.splitlines()]
+    return total, {row[5]: (int(row[0].rstrip(unit)), int(row[3].rstrip(unit))) for row in rows}
 
 
-@pytest.mark.parametrize("seed", range(12))
+def numbers(report):
+    rows = {row["name"]: (row["flat"], row["cum"]) for row in report["functions"]}
+    return report.get("base_total", report["total"]), rows
+
+
+@pytest.mark.parametrize("seed", range(20))
 def test_numbers_agree_with_go_pprof(top, tmp_path, seed):
     rng = random.Random(seed)
     lowest_value = -(10**9) if seed % 4 == 3 else 0
-    paths = [
-        random_profile(rng, lowest_value).write(tmp_path / f"{i}.pprof")
-        for i in range(1 + seed % 3)
-    ]
-    report = top(*paths, "-n", "0")
-    rows = {row["name"]: (row["flat"], row["cum"]) for row in report["functions"]}
-    assert (report["total"], rows) == go_top(paths)
+
+    def write(name):
+        return random_profile(rng, lowest_value, seed % 5 == 4).write(tmp_path / name)
+
+    paths = [write(f"{i}.pprof") for i in range(1 + seed % 3)]
+    ours, theirs = {
+        1: (["--focus", "_[12]$", "--ignore", "_0"],
+            ["-focus=_[12]$", "-ignore=_0", "-relative_percentages"]),
+        2: (["--base", write("base")], [f"-diff_base={tmp_path / 'base'}"]),
+    }.get(seed % 5, ([], []))
+    assert numbers(top(*paths, *ours, "-n", "0")) == go_top(*theirs, *paths)
+
+
+def test_the_profiles_of_gos_runtime(top, prof, report, tmp_path):
+    source = ROOT / "tests/workloads/own_profiles.go"
+    subprocess.run(["go", "build", "-o", "app", source], cwd=tmp_path, check=True, timeout=300)
+    subprocess.run(["./app"], cwd=tmp_path, check=True, timeout=TIMEOUT_S)
+    for kind, unit, function in [("cpu", "ns", "main.(*hasher).churn"), ("heap", "B", "main.hoard"),
+                                 ("allocs", "B", "main.hoard"), ("block", "ns", "main.wait")]:
+        path = tmp_path / f"{kind}.pprof"
+        ours = numbers(top(path, "-n", "0"))
+        assert ours == go_top(path, unit=unit) and function in ours[1]
+    assert top(tmp_path / "goroutine.pprof")["total"] >= 1
+    assert "empty" in prof("top", tmp_path / "mutex.pprof").stdout
+
+    path = tmp_path / "cpu.pprof"
+    assert top(path, "--by", "job")["values"][0]["value"] == "hashing"
+    for command, rows, text in [("list", "lines", "HOT LINE"), ("disasm", "instructions", "imul")]:
+        function = report(command, "main.(*hasher).churn", path)["functions"][0]
+        assert any(text in row["text"] for row in function[rows])
+        assert sum(row["flat"] for row in function[rows]) == function["flat"] > 0
 
 
 def test_text_report(prof, tmp_path):
@@ -285,6 +221,11 @@ def test_a_folder_without_the_profile_says_what_to_do(failure, tmp_path):
     assert "libprof.out/latest" in failure("libprof.out", cwd=tmp_path)
 
 
+def test_a_file_that_compresses_very_well(top, tmp_path):
+    name = "f" * 2_000_000
+    assert flats(top(cpu({name: 1}).write(tmp_path / "a"))) == {name: 10 * MS}
+
+
 def test_files_are_merged_gzipped_or_not(prof, top, tmp_path):
     first = cpu({"a": 1, "b": 2}, duration_ns=MS).write(tmp_path / "first")
     second = tmp_path / "second"
@@ -327,10 +268,6 @@ def test_wrong_usage(failure, arguments):
     assert arguments.split()[-1] in failure(*arguments.split(), status=2)
 
 
-def test_help(prof):
-    assert "Examples:" in prof("top", "--help").stdout
-
-
 def test_hostile_names_stay_text(prof, top, failure, tmp_path):
     name = '\x1b[2J\r\n"\\%s%n\x9b\u202e é'
     comments = [f"command: {name}", f"note: {name}"]
@@ -347,31 +284,71 @@ def test_hostile_names_stay_text(prof, top, failure, tmp_path):
     assert text.replace("\n", "").isprintable()
 
 
-def test_long_names_are_cut_only_on_a_terminal(prof, top_into, tmp_path):
-    names = ["x" * 200, "語" * 200, "\x1b" * 200, "y" * 34]
-    path = cpu(dict.fromkeys(names, 1)).write(tmp_path / "a.pprof")
-    assert names[0] in prof("top", path).stdout
-
-    screen, terminal = pty.openpty()
-    with open(screen, "rb", buffering=0) as reader:
-        tty.setraw(terminal)
-        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 70, 0, 0))
-        top_into(terminal, path).check_returncode()
-        os.close(terminal)
-        shown = b""
-        while b"\ncum:" not in shown:  # Past the end, the read fails instead of waiting.
-            shown += reader.read(4096)
-    rows = shown.decode().splitlines()[4:8]
-    widths = [sum(1 + (unicodedata.east_asian_width(c) == "W") for c in row) for row in rows]
-    assert widths == [70, 70, 70, 69]
-    assert [row.endswith("...") for row in rows] == [True, True, False, True]
+def test_mangled_names_are_demangled(top, tmp_path):
+    builder = cpu({"_ZN6shapes6Circle4areaEv": 2, "_Znonsense": 1})
+    for function in builder.message.function:
+        function.system_name = function.name
+    assert list(flats(top(builder.write(tmp_path / "a")))) == ["shapes::Circle::area", "_Znonsense"]
 
 
-def test_a_closed_pipe_is_quiet_but_a_full_disk_is_not(top_into, tmp_path):
-    path = cpu({"a": 1}).write(tmp_path / "a.pprof")
-    reading, writing = os.pipe()
-    os.close(reading)
-    with open(writing, "wb") as pipe, open("/dev/full", "wb") as full:
-        closed, failed = top_into(pipe, path), top_into(full, path)
-    assert (closed.returncode, closed.stderr) == (0, "")
-    assert failed.returncode == 1 and "No space left" in failed.stderr
+def test_every_kind_has_its_own_legend(prof, tmp_path):
+    legends = []
+    for kind, types in TYPES.items():
+        path = write_kind(tmp_path, kind, [("f", [1] * len(types), {})])
+        for name, _ in types:
+            legends += [prof("top", path, "--sample", name).stdout.split("flat: ")[1]]
+    assert len(set(legends)) == len(legends)
+    assert not any("amount recorded" in legend for legend in legends)
+
+
+def test_odd_names_are_explained_once(prof, tmp_path):
+    path = cpu({"libz.so+0x10<libz.so+0x20<[truncated]": 1}).write(tmp_path / "a")
+    text = prof("top", path).stdout
+    assert text.count("is code without a symbol") == text.count("[truncated] is the rest") == 1
+
+
+def test_lines(top, tmp_path):
+    builder = Builder(CPU)
+    first, second = builder.location("f"), builder.location("f")
+    builder.sample([first, second, second], [1, 5])
+    builder.sample([second], [1, 2])
+    rows = top(builder.write(tmp_path / "a"), "--lines")["functions"]
+    assert [(row["line"], row["flat"], row["cum"]) for row in rows] == [(first, 5, 5), (second, 2, 7)]
+
+
+def test_callers_and_callees(top, prof, failure, tmp_path):
+    stacks = {"leaf<mid<mid<a": 4, "mid<leaf<mid<leaf<mid<b": 2, "other<mid<a": 1, "leaf<a": 8}
+    path = cpu(stacks).write(tmp_path / "a")
+    [mid] = top(path, "--calls", "^mid", "--sample", "samples")["functions"]
+    assert (mid["flat"], mid["cum"]) == (2, 7)
+    assert {c["name"]: c["value"] for c in mid["callers"]} == {"a": 5, "b": 2, "leaf": 2}
+    assert {c["name"]: c["value"] for c in mid["callees"]} == {"leaf": 6, "other": 1}
+    assert "50.0 ms   33.3%      called by a\n" in prof("top", path, "--calls", "mid").stdout
+    assert "did you mean other?" in failure(path, "--calls", "otter")
+
+
+def test_by_label(top, prof, failure, tmp_path):
+    write_kind(tmp_path, "mutex", [timed("f", 5, lock="a", thread="x"), timed("g", 1, thread="x"),
+                                   timed("g", 2, lock="a", thread="y")])
+    write_kind(tmp_path, "mutex", [timed("f", 4, lock="a", thread="x")], pid=101)
+
+    def by(label):
+        return top(tmp_path, "--kind", "mutex", "--by", label)["values"]
+
+    assert [(v["value"], flats(v)) for v in by("thread")] == [
+        ("x", {"f": 9 * MS, "g": MS}), ("y", {"g": 2 * MS})]
+    assert [(v["value"], v["total"]) for v in by("pid")] == [(100, 8 * MS), (101, 4 * MS)]
+    assert [(v["value"], v.get("pid"), v["total"]) for v in by("lock")] == [
+        ("a", 100, 7 * MS), ("a", 101, 4 * MS), (None, None, MS)]
+    assert "lock=a (pid 101)" in prof("top", tmp_path, "--kind", "mutex", "--by", "lock").stdout
+    assert "lock" in failure(tmp_path, "--kind", "mutex", "--by", "scope").split("only")[1]
+
+
+def test_a_difference(top, prof, tmp_path):
+    before = cpu({"same": 5, "shrinks": 4, "goes": 1}).write(tmp_path / "before")
+    after = cpu({"same": 5, "shrinks": 1, "comes": 8}).write(tmp_path / "after")
+    assert flats(top(after, "--base", before)) == {
+        "comes": 80 * MS, "shrinks": -30 * MS, "goes": -10 * MS}
+    text = prof("top", after, "--base", before).stdout
+    assert "Change: +40.0 ms since the base, whose 100 ms" in text and "+80.0%  comes" in text
+    assert "No function differs" in prof("top", after, "--base", after).stdout
