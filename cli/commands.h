@@ -8,6 +8,7 @@ int run_main(int count, char **arguments);
 int top_main(int count, char **arguments);
 int list_main(int count, char **arguments);
 int disasm_main(int count, char **arguments);
+int spans_main(int count, char **arguments);
 int graph_main(int count, char **arguments);
 int merge_main(int count, char **arguments);
 int export_main(int count, char **arguments);

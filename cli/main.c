@@ -15,6 +15,7 @@ static const struct subcommand {
     {"top", "[PROFILE...]", "Show the functions that account for most", top_main},
     {"list", "REGEX [PROFILE...]", "Show a function's cost by source line", list_main},
     {"disasm", "REGEX [PROFILE...]", "Show a function's cost by instruction", disasm_main},
+    {"spans", "[PROFILE...]", "Show the slowest frames and requests, and why", spans_main},
     {"graph", "[PROFILE...] -o FILE", "Draw the call graph as SVG, PDF or PNG", graph_main},
     {"merge", "[PROFILE...] -o FILE", "Add profiles together into one file", merge_main},
     {"export", "[PROFILE...]", "Print folded stacks for other tools", export_main},

@@ -10,7 +10,11 @@ static const char help[] =
     "Usage: prof ps [--json]\n"
     "\n"
     "List your programs that are running with libprof.so preloaded (root sees everyone's),\n"
-    "with the number of open windows and the control FIFO of each.\n";
+    "with the number of open windows and the control FIFO of each.\n"
+    "\n"
+    "Examples:\n"
+    "  prof ps          the pids to give to prof ctl and prof fetch\n"
+    "  prof ps --json   the same, for a script\n";
 
 static size_t count_windows(const struct reply *status) {
     size_t count = 0;

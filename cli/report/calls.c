@@ -38,7 +38,8 @@ struct calls calls_compute(const struct profile *profile, int column, struct fra
     for (size_t i = 0; i < profile->sample_count; i++) {
         struct frame_list stack = frames_of_sample(frames, &profile->samples[i]);
         const uint32_t *callee = NULL;
-        for (const uint32_t *id = stack.ids; id < stack.ids + stack.count; id++) {
+        for (size_t depth = 0; depth < stack.count; depth++) {
+            const uint32_t *id = &stack.ids[depth];
             if (is_kept && !is_kept[*id])
                 continue;
             if (callee && *callee != *id) {

@@ -8,6 +8,8 @@
 #include "proto/array.h"
 #include "proto/format.h"
 
+enum { LONGEST_NAME_IN_FULL = 60 };
+
 static char *address_name(const struct profile *profile, const struct profile_location *location) {
     const struct profile_mapping *mapping =
         location->mapping_id ? &profile->mappings[location->mapping_id - 1] : NULL;
@@ -40,6 +42,26 @@ static uint32_t add_frame(struct profile *names, const struct profile *profile,
     return profile_add_function(names, &frame) - 1;
 }
 
+/* Template arguments can fill a page, and hide the name of the function behind them. */
+static const char *brief_name(struct profile *names, const char *name) {
+    if (strlen(name) <= LONGEST_NAME_IN_FULL || !strchr(name, '<'))
+        return name;
+    char *brief = xmalloc(4 * strlen(name) + 1), *end = brief;
+    int depth = 0;
+    for (const char *next = name; *next; next++) {
+        bool opens = *next == '<' && next > name && next[1] != '<' && next[-1] != '<';
+        depth -= *next == '>' && depth > 0;
+        if (depth == 0)
+            *end++ = *next;
+        if (opens && depth++ == 0)
+            end = stpcpy(end, "...");
+    }
+    *end = '\0';
+    profile_string kept = profile_add_string(names, depth == 0 ? brief : name);
+    free(brief);
+    return names->strings[kept];
+}
+
 struct frames frames_create(const struct profile *profile, enum frame_detail detail) {
     struct profile *names = profile_create();
     struct frames frames = {.names = names,
@@ -57,7 +79,8 @@ struct frames frames_create(const struct profile *profile, enum frame_detail det
     for (size_t i = 0; i < frames.count; i++) {
         const struct profile_function *frame = &names->functions[i];
         frames.items[i] = (struct frame){names->strings[frame->name],
-                                         names->strings[frame->filename], frame->start_line};
+                                         names->strings[frame->filename], frame->start_line, NULL};
+        frames.items[i].brief = brief_name(names, frames.items[i].name);
     }
     return frames;
 }
@@ -88,7 +111,8 @@ bool *frames_matching(const struct frames *frames, const char *regex) {
     struct pattern *pattern = pattern_create(regex);
     bool *matches = XCNEWVEC(bool, frames->count);
     for (size_t i = 0; i < frames->count; i++)
-        matches[i] = pattern_matches(pattern, frames->items[i].name);
+        matches[i] = pattern_matches(pattern, frames->items[i].name) ||
+                     strstr(frames->items[i].brief, regex);
     pattern_destroy(pattern);
     return matches;
 }

@@ -14,6 +14,7 @@ enum frame_detail {
 struct frame {
     const char *name, *file; /* The file is "" if unknown. */
     int64_t line;
+    const char *brief; /* The name, but if that is long, with <...> for template arguments. */
 };
 
 /* A frame's id is its index in `items`. The strings last until frames_free. */
@@ -43,7 +44,7 @@ static inline struct frame_list frames_of_location(const struct frames *frames, 
 /* The list lasts until the next call. */
 struct frame_list frames_of_sample(struct frames *frames, const struct profile_sample *sample);
 
-/* Returns, from malloc, whether each frame's name matches, as in pattern.h. */
+/* Returns, from malloc, whether each frame's name or brief name matches, as in pattern.h. */
 bool *frames_matching(const struct frames *frames, const char *regex);
 
 /* Whether the name is a stand-in for a missing symbol: 0xADDRESS or LIBRARY+0xSTART. */

@@ -9,7 +9,7 @@
 #include "proto/format.h"
 #include "proto/unit.h"
 
-enum { MOST_LINES = 5 };
+enum { MOST_LINES = 6 };
 
 static char *describe_totals(const struct view *view) {
     bool spells_unit = unit_from_name(view->unit).dimension == UNIT_OTHER && *view->unit &&
@@ -42,6 +42,8 @@ char **heading_lines(const struct view *view) {
             formatted("Change: %s since the base, whose %s count as 100%%.",
                       value_format_change(view->own_total - view->base_total, view->unit).text,
                       value_format(view->base_total, view->unit).text);
+    if (view->hides_runtime)
+        *line++ = xstrdup("What libc and the C++ library cost counts as their callers' own.");
     if (view->nothing_in_use)
         *line = xstrdup(
             "No sampled memory is still in use (inuse_space is 0), so this shows alloc_space.");

@@ -153,7 +153,7 @@ static bool add_argument(struct input *input, const char *path, enum kind kind) 
 }
 
 bool input_load(struct input *input, const struct words *arguments, enum kind kind) {
-    *input = (struct input){.arguments = arguments};
+    *input = (struct input){.arguments = *arguments};
     for (size_t i = 0; i < arguments->count; i++)
         if (!add_argument(input, arguments->items[i], kind))
             return false;
@@ -174,8 +174,8 @@ bool input_load_beside(struct input *input, const struct input *anchor, const ch
                       : add_file_beside(input, file->path, kind);
         freeargv(candidates);
     }
-    for (size_t i = 0; is_fine && anchor->arguments && i < anchor->arguments->count; i++)
-        is_fine = add_file_beside(input, anchor->arguments->items[i], kind);
+    for (size_t i = 0; is_fine && i < anchor->arguments.count; i++)
+        is_fine = add_file_beside(input, anchor->arguments.items[i], kind);
     return is_fine;
 }
 

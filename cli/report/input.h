@@ -19,7 +19,7 @@ struct input_file {
 };
 
 struct input {
-    const struct words *arguments;
+    struct words arguments;  /* Borrowed. */
     struct profile *profile; /* NULL while there are no files. */
     struct input_file *files;
     size_t file_count;

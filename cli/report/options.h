@@ -10,8 +10,8 @@ struct words {
     size_t count;
 };
 
-/* A table ends with a row that has no help. */
-struct cli_option {
+/* A table ends with a row that has no help. The members are in the order that rows read best in. */
+struct cli_option {    /* NOLINT(clang-analyzer-optin.performance.Padding) */
     char letter;       /* 0 if it has only a long name. */
     const char *name;  /* Without dashes; NULL if it has only a letter. */
     const char *value; /* As the help shows it; NULL for a switch. */

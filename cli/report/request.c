@@ -74,6 +74,10 @@ int report_main(const struct report *report, int count, char **arguments) {
          .target = &filter->span},
         {0, "frame", "N[-M]", "only samples inside these frames", filter_take_frames,
          .target = &filter->frames},
+        {0, "hide-runtime", NULL,
+         "charge what libc, the C++ library and the allocator cost\nto the functions that called "
+         "them",
+         take_switch, .target = &request.hides_runtime},
         {0, "binary", "PATH",
          "an executable, library or debug file to take names and\nlines from, or a folder of them",
          take_existing_path, .target = &request.binaries},

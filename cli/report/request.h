@@ -14,6 +14,7 @@ struct request {
     enum kind kind;        /* KIND_COUNT if none was named. */
     const char *sample_type;
     struct filter filter;
+    bool hides_runtime;
     struct words binaries; /* Files and folders to look in for executables and debug files. */
     bool needs_lines;      /* A report sets this to have missing source lines looked up. */
     const char *subject;   /* The operand before the profiles, if the report takes one. */

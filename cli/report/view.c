@@ -9,6 +9,7 @@
 #include "cli/progress.h"
 #include "cli/report/dropped_frames.h"
 #include "cli/report/folder.h"
+#include "cli/report/runtime_code.h"
 #include "cli/report/sample_labels.h"
 #include "cli/report/symbolize.h"
 #include "proto/profile_merge.h"
@@ -203,6 +204,9 @@ static bool prepare(struct view *view, const struct request *request) {
     dropped_frames_remove(view->profile);
     if (!select_samples(view, &request->filter))
         return false;
+    view->hides_runtime = request->hides_runtime;
+    if (view->hides_runtime)
+        runtime_code_hide(view->profile);
     gather_facts(view, kind);
     return true;
 }

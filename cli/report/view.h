@@ -11,20 +11,17 @@ struct view {
     struct input input, base; /* For their files. `base` has none without --base. */
 
     char *kind; /* One of libprof's if that can be told; else what the profile was sampled by. */
-    int column;
     const char *sample_type, *unit;
+    int column;
     bool nothing_in_use; /* The default column, inuse_space, was all zero: this is alloc_space. */
+    bool is_difference, is_filtered, hides_runtime, has_sample_count, is_one_window;
 
     /* Totals are of absolute values, and of the samples that the filter kept. */
     int64_t total; /* What percentages are of: as in pprof, the base's if it has any. */
-    bool is_difference;
     int64_t own_total, base_total;
-    bool is_filtered;
     int64_t unfiltered_total; /* What own_total would be without the filter. */
-    bool has_sample_count;
-    int64_t sample_count; /* Without the base's. */
-    bool is_one_window;
-    int64_t duration_ns; /* For one window, the longest of its processes; otherwise the sum. */
+    int64_t sample_count;     /* Without the base's. */
+    int64_t duration_ns;      /* For one window, the longest of its processes; otherwise the sum. */
 
     /* The summary of the file with the largest total. Its command and notes speak for all. */
     const struct profile *main_file;
@@ -33,8 +30,8 @@ struct view {
     size_t binary_note_count;
 };
 
-/* These complain and return false on failure. Call view_free in either case. The request must
- * outlive the view. */
+/* These complain and return false on failure. Call view_free in either case. The view borrows
+ * the request's lists of profiles. */
 bool view_load(struct view *view, const struct request *request);
 
 /* The request's kind, from the windows that `anchor` shows. If they lack it, this succeeds with a

@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-RUNS = 3
 MOST_TIME, MOST_MEMORY = 1 / 3, 1 / 2
 
 
@@ -27,15 +26,14 @@ def main():
         subprocess.run([BUILD / "tests/bench/million_samples"], stdout=profile, check=True)
         commands = {
             "prof top": [BUILD / "prof", "top"],
-            "go tool pprof -top": ["go", "tool", "pprof", "-top", "-symbolize=none", "-nodecount=20"],
+            "go tool pprof -top": ["go", "tool", "pprof", "-top", "-symbolize=none"],
         }
         print(f"{'a million samples':<28}{'wall':>10}{'CPU':>10}{'memory':>12}")
-        best = []
+        figures = []
         for name, command in commands.items():
-            runs = [measure([*command, profile.name]) for _ in range(RUNS)]
-            best.append([min(figures) for figures in zip(*runs)])
-            print("{:<28}{:>8.2f} s{:>8.2f} s{:>8.0f} MiB".format(name, *best[-1]), flush=True)
-    wall, cpu, memory = (ours / theirs for ours, theirs in zip(*best))
+            figures.append(measure([*command, profile.name]))
+            print("{:<28}{:>8.2f} s{:>8.2f} s{:>8.0f} MiB".format(name, *figures[-1]), flush=True)
+    wall, cpu, memory = (ours / theirs for ours, theirs in zip(*figures))
     verdict = "within" if wall < MOST_TIME and memory < MOST_MEMORY else "OVER"
     print(f"{'ratio':<28}{wall:>10.2f}{cpu:>10.2f}{memory:>12.2f}  {verdict} the aims of "
           f"{MOST_TIME:.2f} of the time and {MOST_MEMORY:.2f} of the memory\n")

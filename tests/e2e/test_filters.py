@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.foreign import cpu
+from harness.foreign import CPU, Builder, cpu
 from harness.profiles import Profile, go_pprof
 from harness.reports import flats
 from harness.windows import MS, timed, write_kind
@@ -113,3 +113,18 @@ def test_export(prof, refusal, tmp_path):
          tmp_path / "folded")
     assert (tmp_path / "folded").read_text() == "main;a;a 0 1\nmain;b 5 2\nmain;c 7 0\n"
     assert "takes folded" in refusal("export", path, "--format", "csv", status=2)
+
+
+def test_the_runtime_can_be_hidden(prof, tmp_path):
+    builder = Builder(CPU)
+    builder.message.mapping.add(id=1, filename=builder.string("/lib/libc.so.6"))
+    memcpy, qsort, start = (builder.location(name, mapping_id=1)
+                            for name in ["memcpy", "qsort", "start_thread"])
+    builder.sample([memcpy, builder.location("std::copy", "fill"), start], [1, 8])
+    builder.sample([builder.location("compare"), qsort, builder.location("sort"),
+                    builder.location("[truncated]")], [1, 4])
+    builder.sample([memcpy, start], [1, 4])
+    path = builder.write(tmp_path / "a")
+    assert "75% of flat is in libc or the C++ library; --hide-runtime" in prof("top", path).stdout
+    assert prof("export", path, "--hide-runtime").stdout.splitlines() == [
+        "[truncated];sort;qsort;compare 4", "fill 8", "start_thread;memcpy 4"]

@@ -22,7 +22,8 @@ def graph(prof, tmp_path):
         drawn = json.loads(subprocess.run(["dot", "-Tdot_json", tmp_path / "graph.dot"], check=True,
                                           capture_output=True, timeout=TIMEOUT_S).stdout)
         names = [node["label"].split("\\n")[0] for node in drawn["objects"]]
-        edges = {(names[edge["tail"]], names[edge["head"]]): edge for edge in drawn.get("edges", [])}
+        edges = {(names[edge["tail"]], names[edge["head"]]): edge
+                 for edge in drawn.get("edges", [])}
         return drawn["label"], dict(zip(names, drawn["objects"])), edges
 
     return draw
@@ -48,7 +49,8 @@ def test_pruning_bridges_what_it_leaves_out(graph, tmp_path):
 
 def test_a_tangle_stays_legible(graph, tmp_path):
     rng = random.Random(1)
-    stacks = {"<".join(f"f{rng.randrange(300)}" for _ in range(12)) + "<main": 1 for _ in range(500)}
+    stacks = {"<".join(f"f{rng.randrange(300)}" for _ in range(12)) + "<main": 1
+              for _ in range(500)}
     _, nodes, edges = graph(cpu({**stacks, "hot<main": 50}).write(tmp_path / "a"))
     assert len(nodes) == 30 and len(edges) <= 60 and "hot" in nodes
     assert {callee for _, callee in edges} == set(nodes) - {"main"}

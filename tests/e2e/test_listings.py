@@ -143,7 +143,8 @@ def test_bare_addresses_are_named_from_where_the_program_was(report, runs, rebui
     assert "square" not in flats(report("top", "bare", cwd=runs))
     rebuilt("app")
     top = report("top", "bare", cwd=runs)
-    assert top["functions"][0]["name"] == "square" and {"main", "__libc_start_main"} < set(flats(top))
+    assert top["functions"][0]["name"] == "square"
+    assert {"main", "__libc_start_main"} < set(flats(top))
 
 
 @pytest.mark.parametrize("profile, binary", [

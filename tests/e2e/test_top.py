@@ -313,7 +313,8 @@ def test_lines(top, tmp_path):
     builder.sample([first, second, second], [1, 5])
     builder.sample([second], [1, 2])
     rows = top(builder.write(tmp_path / "a"), "--lines")["functions"]
-    assert [(row["line"], row["flat"], row["cum"]) for row in rows] == [(first, 5, 5), (second, 2, 7)]
+    assert [(row["line"], row["flat"], row["cum"]) for row in rows] == [
+        (first, 5, 5), (second, 2, 7)]
 
 
 def test_callers_and_callees(top, prof, failure, tmp_path):
@@ -352,3 +353,11 @@ def test_a_difference(top, prof, tmp_path):
     text = prof("top", after, "--base", before).stdout
     assert "Change: +40.0 ms since the base, whose 100 ms" in text and "+80.0%  comes" in text
     assert "No function differs" in prof("top", after, "--base", after).stdout
+
+
+def test_long_template_arguments_are_folded_in_text_only(prof, top, tmp_path):
+    name = f"std::map<{'std::pair<int, int>, ' * 5}int>::operator<< <char>"
+    path = write_kind(tmp_path, "cpu", [timed([name, "Box<int>::get"], 1)])
+    text = prof("top", path).stdout
+    assert "  std::map<...>::operator<< <...>\n" in text and "  Box<int>::get\n" in text
+    assert name in flats(top(path, "--focus", "std::map<...>::operator<<"))

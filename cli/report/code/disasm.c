@@ -132,14 +132,13 @@ static void gather(struct listings *listings, const struct view *view, struct ma
     for (size_t i = 0; i < profile->sample_count; i++) {
         const struct profile_sample *sample = &profile->samples[i];
         int64_t value = sample->values[view->column];
-        if (value == 0)
+        if (value == 0 || sample->location_count == 0)
             continue;
         frame_sums_add(&work.costs,
                        (struct frame_list){sample->location_ids, sample->location_count}, value);
         /* Here flat includes the code that was inlined, as the rows do. */
         struct frame_list stack = frames_of_sample(&matches->frames, sample);
-        size_t inlined =
-            stack.count ? frames_of_location(&matches->frames, *sample->location_ids).count - 1 : 0;
+        size_t inlined = frames_of_location(&matches->frames, *sample->location_ids).count - 1;
         frame_sums_add(&functions, (struct frame_list){stack.ids + inlined, stack.count - inlined},
                        value);
     }

@@ -75,6 +75,8 @@ static bool fill_in_text(struct listing *listing, FILE *stream, uint64_t first) 
             next < end && next->position == line ? *next++ : (struct listing_row){.position = line};
         row.text = listing_tidy(text, length);
         ARRAY_APPEND(listing->rows, listing->row_count, row);
+        if (next == end && *text == '}')
+            break;
     }
     bool has_all = next == end;
     for (; next < end; next++)

@@ -8,8 +8,8 @@
 #include "cli/report/legend.h"
 #include "proto/format.h"
 
-enum { NAME_WIDTH = 30, NAME_LINES = 4, LEGEND_WIDTH = 100, LEGEND_LINES = 3 };
-enum { SMALLEST_FONT = 11, LARGEST_FONT = 30, THICKEST_EDGE = 7 };
+enum { NAME_WIDTH = 32, NAME_LINES = 4, LEGEND_WIDTH = 100, LEGEND_LINES = 3 };
+enum { SMALLEST_FONT = 13, LARGEST_FONT = 26, THICKEST_EDGE = 7 };
 
 static const double red_hue = 0.02, blue_hue = 0.6;
 
@@ -30,7 +30,7 @@ static size_t line_length(const char *text, size_t width, const char *separators
     if (strnlen(text, width + 1) <= width)
         return strlen(text);
     for (size_t length = width; length > width / 2; length--)
-        if (strchr(separators, text[length - 1]) && text[length] != ':')
+        if (strchr(separators, text[length - 1]) && !strchr(":.>", text[length]))
             return length;
     while ((text[width] & 0xc0) == 0x80)
         width--;
@@ -54,22 +54,6 @@ static void print_wrapped(FILE *out, const char *text, struct wrapping wrapping)
     free(escaped);
 }
 
-/* Template arguments can fill a page, and hide the name of the function behind them. */
-static char *without_template_arguments(const char *name) {
-    char *brief = xmalloc(4 * strlen(name) + 1), *end = brief;
-    int depth = 0;
-    for (const char *next = name; *next; next++) {
-        bool opens = *next == '<' && next > name;
-        depth -= *next == '>' && depth > 0;
-        if (depth == 0)
-            *end++ = *next;
-        if (opens && depth++ == 0)
-            end = stpcpy(end, "...");
-    }
-    *end = '\0';
-    return depth == 0 ? brief : strcpy(brief, name);
-}
-
 static double share_of(int64_t value, double largest) {
     return largest > 0 ? fmin(1, fabs((double)value) / largest) : 0;
 }
@@ -81,11 +65,8 @@ static void print_cost(FILE *out, const struct view *view, const char *title, in
 
 static void print_node(FILE *out, const struct view *view, const char *name,
                        const struct function_total *node, double largest_flat, double largest_cum) {
-    char *brief = strlen(name) > 2 * (size_t)NAME_WIDTH ? without_template_arguments(name) : NULL;
     fprintf(out, "  n%u [label=\"", node->frame_id);
-    print_wrapped(out, brief ? brief : name,
-                  (struct wrapping){NAME_WIDTH, NAME_LINES, ":._/, ", "\\n"});
-    free(brief);
+    print_wrapped(out, name, (struct wrapping){NAME_WIDTH, NAME_LINES, ":._/,+ ", "\\n"});
     if (node->flat != 0)
         print_cost(out, view, "flat", node->flat);
     if (node->flat != 0 && node->cum != node->flat)
@@ -144,7 +125,7 @@ void dot_print(FILE *out, const struct view *view, const struct graph *graph) {
           "  graph [fontname=Helvetica fontsize=15 labelloc=t labeljust=l pad=0.3 nodesep=0.25 "
           "ranksep=0.3]\n"
           "  node [fontname=Helvetica shape=box style=\"filled,rounded\"]\n"
-          "  edge [fontname=Helvetica fontsize=11 arrowsize=0.7]\n",
+          "  edge [fontname=Helvetica fontsize=13 arrowsize=0.7]\n",
           out);
     print_legend(out, view, graph);
     const struct function_total *first = graph->nodes.rows, *end = first + graph->nodes.count;
@@ -154,7 +135,7 @@ void dot_print(FILE *out, const struct view *view, const struct graph *graph) {
         largest_cum = fmax(largest_cum, fabs((double)node->cum));
     }
     for (const struct function_total *node = first; node < end; node++)
-        print_node(out, view, graph->frames.items[node->frame_id].name, node, largest_flat,
+        print_node(out, view, graph->frames.items[node->frame_id].brief, node, largest_flat,
                    largest_cum);
     for (size_t i = 0; i < graph->edges.count; i++)
         print_edge(out, view, &graph->edges.items[i], largest_cum);

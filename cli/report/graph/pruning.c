@@ -3,16 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cli/report/runtime_code.h"
 #include "proto/array.h"
 
 /* Shares are of the largest node. */
-static const double least_node_share = 0.005, least_edge_share = 0.005;
+static const double least_node_share = 0.005, least_edge_share = 0.015;
 
 /* A function's own cost tells more than what only passes through it. */
 enum { FLAT_WEIGHT = 4 };
 
-/* What is left of the score of a function that is a mere link in a chain. */
-static const double link_weight = 0.03;
+/* What counts of the cost that a mere link in a chain passes on. */
+static const double link_weight = 0.025;
+
+/* Readers find their way by the functions that they know: the program's own, with names. */
+static const double own_weight = 2.5;
 
 struct node {
     double score, heaviest_in, heaviest_out;
@@ -30,8 +34,10 @@ static int compare_scores(const void *left, const void *right, void *context) {
 }
 
 /* A link has nearly all of its cost from one caller, and passes it on to one callee. */
-static void score_nodes(struct node *nodes, const struct graph *graph, const struct calls *calls) {
-    for (const struct call *call = calls->items; call < calls->items + calls->count; call++) {
+static void score_nodes(struct node *nodes, const struct graph *graph, const struct calls *calls,
+                        const bool *is_runtime) {
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct call *call = &calls->items[i];
         struct node *caller = &nodes[call->caller], *callee = &nodes[call->callee];
         caller->heaviest_out = fmax(caller->heaviest_out, size_of(call->value));
         callee->heaviest_in = fmax(callee->heaviest_in, size_of(call->value));
@@ -41,7 +47,10 @@ static void score_nodes(struct node *nodes, const struct graph *graph, const str
         struct node *node = &nodes[row->frame_id];
         double cum = size_of(row->cum),
                passed = fmin(cum, fmin(node->heaviest_in, node->heaviest_out));
-        node->score = FLAT_WEIGHT * size_of(row->flat) + cum - passed + link_weight * passed;
+        bool is_own = !is_runtime[row->frame_id] &&
+                      !frame_name_is_address(graph->frames.items[row->frame_id].name);
+        node->score = (FLAT_WEIGHT * size_of(row->flat) + cum - passed + link_weight * passed) *
+                      (is_own ? own_weight : 1);
     }
 }
 
@@ -49,7 +58,9 @@ static bool *keep_best_nodes(struct graph *graph, const struct view *view, size_
                              double largest) {
     struct node *nodes = XCNEWVEC(struct node, graph->frames.count);
     struct calls calls = calls_compute(view->profile, view->column, &graph->frames, NULL);
-    score_nodes(nodes, graph, &calls);
+    bool *is_runtime = runtime_code_find(view->profile, &graph->frames);
+    score_nodes(nodes, graph, &calls, is_runtime);
+    free(is_runtime);
     struct function_total *rows = graph->nodes.rows;
     qsort_r(rows, graph->nodes.count, sizeof *rows, compare_scores, nodes);
     free(calls.items);

@@ -70,7 +70,7 @@ static bool form_groups(struct grouping *grouping, const char *label_key) {
         int64_t owner = label ? sample_number(sample, owner_key) : 0;
         int64_t value = label ? (int64_t)pair_index_add(&values, label->text, label->number) : -1;
         size_t place = pair_index_add(&owned_values, value, owner);
-        if (place == grouping->count)
+        if (place >= grouping->count)
             ARRAY_APPEND(grouping->groups, grouping->count,
                          ((struct group){.label = label, .owner = owner}));
         struct group *group = &grouping->groups[place];

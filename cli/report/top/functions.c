@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/report/legend.h"
+#include "cli/report/runtime_code.h"
 #include "proto/array.h"
 #include "proto/format.h"
 
@@ -13,8 +14,8 @@ void top_print_row(struct output *output, const struct view *view, const struct 
     const struct frame *frame = &frames->items[row->frame_id];
     /* The line comes first, because a long name is cut at its end. */
     char *text = frame->line ? formatted("%s%s:%" PRId64 "  %s", indent, lbasename(frame->file),
-                                         frame->line, frame->name)
-                             : concat(indent, frame->name, NULL);
+                                         frame->line, frame->brief)
+                             : concat(indent, frame->brief, NULL);
     output_end_line_with(output, text, costs_print(output, view, row->flat, row->cum));
     free(text);
 }
@@ -61,6 +62,24 @@ static void explain_odd_names(struct output *output, const struct frames *frames
     free(said);
 }
 
+static void suggest_hiding_runtime(struct output *output, const struct view *view,
+                                   const struct frames *frames,
+                                   const struct function_totals *totals) {
+    bool *is_runtime = runtime_code_find(view->profile, frames);
+    int64_t flat = 0;
+    for (const struct function_total *row = totals->rows; row < totals->rows + totals->count; row++)
+        if (is_runtime[row->frame_id] && *frames->items[row->frame_id].name != '[')
+            flat = profile_value_sum(flat, row->flat);
+    free(is_runtime);
+    if (view->hides_runtime || view->is_difference || flat <= view->total / 2)
+        return;
+    fputc('\n', output->stream);
+    output_prose(
+        output, 0,
+        "%.0f%% of flat is in libc or the C++ library; --hide-runtime charges it to the callers.",
+        value_percent(flat, view->total));
+}
+
 static void print_table(struct output *output, const struct view *view, const struct frames *frames,
                         const struct function_totals *totals, size_t shown, bool by_line) {
     output_end_line_with(output, by_line ? "line and function" : "function",
@@ -70,6 +89,7 @@ static void print_table(struct output *output, const struct view *view, const st
     costs_print_rest(output, totals->count, shown);
     costs_print_legend(output, view);
     explain_odd_names(output, frames, totals->rows, shown);
+    suggest_hiding_runtime(output, view, frames, totals);
 }
 
 bool top_show_functions(struct output *output, const struct view *view,

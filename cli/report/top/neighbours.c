@@ -13,25 +13,26 @@ static const struct {
 } sides[] = {[CALLERS] = {"callers", "    called by "}, [CALLEES] = {"callees", "    calls "}};
 
 /* NULL if the call is not on that side of the function. */
-static const char *neighbour(const struct matches *matches, const struct call *call,
-                             const struct function_total *function, enum side side) {
+static const struct frame *neighbour(const struct matches *matches, const struct call *call,
+                                     const struct function_total *function, enum side side) {
     if ((side == CALLERS ? call->callee : call->caller) != function->frame_id)
         return NULL;
-    return matches->frames.items[side == CALLERS ? call->caller : call->callee].name;
+    return &matches->frames.items[side == CALLERS ? call->caller : call->callee];
 }
 
 static void print_side(struct output *output, const struct view *view,
                        const struct matches *matches, const struct calls *calls,
                        const struct function_total *function, enum side side, size_t most) {
     size_t count = 0;
-    for (const struct call *call = calls->items; call < calls->items + calls->count; call++) {
-        const char *name = neighbour(matches, call, function, side);
-        if (!name || (++count > most && most))
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct call *call = &calls->items[i];
+        const struct frame *frame = neighbour(matches, call, function, side);
+        if (!frame || (++count > most && most))
             continue;
         size_t used = costs_print_blank(output, view);
         used += costs_print_one(output, view, call->value);
         used += fprintf(output->stream, "%s", sides[side].prefix);
-        output_end_line_with(output, name, used);
+        output_end_line_with(output, frame->brief, used);
     }
     costs_print_rest(output, count, rows_to_show(count, most));
 }
@@ -59,12 +60,13 @@ static void list_side(struct json *json, const struct view *view, const struct m
                       const struct calls *calls, const struct function_total *function,
                       enum side side) {
     json_open(json, sides[side].key, '[');
-    for (const struct call *call = calls->items; call < calls->items + calls->count; call++) {
-        const char *name = neighbour(matches, call, function, side);
-        if (!name)
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct call *call = &calls->items[i];
+        const struct frame *frame = neighbour(matches, call, function, side);
+        if (!frame)
             continue;
         json_open(json, NULL, '{');
-        json_text(json, "name", name);
+        json_text(json, "name", frame->name);
         json_integer(json, "value", call->value);
         json_percent(json, "percent", call->value, view->total);
         json_close(json, '}');
