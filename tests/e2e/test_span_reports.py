@@ -68,7 +68,7 @@ def test_without_wall_the_cpu_profile_explains(prof, report, tmp_path):
     found = report("spans", tmp_path)
     assert found["explained_by"] == "cpu"
     assert [causes(span) for span in found["slowest"][:2]] == [[("rebuild", None, False, 30)], []]
-    assert "cover only 2.00 ms of it; record the wall" in prof("spans", tmp_path).stdout
+    assert "cover only 2.00 ms of it; a wall profile" in prof("spans", tmp_path).stdout
     next(tmp_path.glob("*.cpu.pprof")).unlink()
     assert "record the wall or the cpu profile" in prof("spans", tmp_path).stdout
 

@@ -83,9 +83,12 @@ static void add_cause(struct inquiry *inquiry, const struct branch *culprit) {
            culprit->unexplained >= least_share_of_caller * extra_of(caller))
         caller = own_code_above(inquiry, blamed = caller);
     const struct branch *inside = blamed == culprit ? NULL : culprit;
+    bool is_waiting = culprit->blocked_unexplained - culprit->typical > culprit->unexplained / 2;
     if (culprit->runtime_callee != NO_NODE &&
-        extra_of(&inquiry->branches[culprit->runtime_callee]) > culprit->unexplained / 2)
+        extra_of(&inquiry->branches[culprit->runtime_callee]) > culprit->unexplained / 2) {
         inside = &inquiry->branches[culprit->runtime_callee];
+        is_waiting = inside->blocked > inside->own / 2;
+    }
 
     struct cause cause = {
         .function = name_of(inquiry, blamed),
@@ -93,7 +96,7 @@ static void add_cause(struct inquiry *inquiry, const struct branch *culprit) {
         .inside = inside ? name_of(inquiry, inside) : NULL,
         .extra_ns = llround(culprit->unexplained),
         .typical_ns = llround(culprit->typical),
-        .is_waiting = culprit->blocked_unexplained - culprit->typical > culprit->unexplained / 2,
+        .is_waiting = is_waiting,
     };
     ARRAY_APPEND(inquiry->causes, inquiry->cause_count, cause);
 }

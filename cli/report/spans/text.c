@@ -88,8 +88,7 @@ static void print_blame(struct output *output, const struct findings *findings,
     if (is_mostly_unseen && !findings->samples->is_filtered &&
         !strcmp(findings->samples->kind, "cpu"))
         output_prose(output, begin_cause(output, 0),
-                     "CPU samples cover only %s of it; record the wall profile to see what it "
-                     "waited for",
+                     "CPU samples cover only %s of it; a wall profile shows what it waited for",
                      time_text(blame->sampled_ns).text);
     else if (blame->cause_count == 0)
         output_prose(output, begin_cause(output, 0), "%s",
