@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "cli/report/legend.h"
-#include "cli/report/value_format.h"
 #include "proto/format.h"
 #include "proto/unit.h"
+#include "proto/value_format.h"
 
 enum { MOST_LINES = 6 };
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cli/report/value_format.h"
 #include "preload/control/text.h"
+#include "proto/value_format.h"
 
 /* The members of the whole, and all objects in lists, begin lines. */
 static void begin_value(struct json *json, const char *key, bool is_object) {

@@ -43,7 +43,6 @@ report_sources = files(
   'top/functions.c',
   'top/neighbours.c',
   'top/top.c',
-  'value_format.c',
   'view.c',
   'window.c',
 )

@@ -8,18 +8,26 @@
 
 static char default_folder[] = "libprof.out/latest";
 
+static const char *pprof_kinds(void) {
+    static char names[KINDS_TEXT_SIZE];
+    kind_set kinds = 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        kinds |= !kind_table[kind].own_extension << kind;
+    return kinds_format(kinds, names);
+}
+
 static const char *take_kind(void *kind, char *text) {
-    static char known[KINDS_TEXT_SIZE];
     kind_set named;
     struct problem unused;
     if (!kinds_parse(text, &named, &unused) || __builtin_popcount(named) != 1)
-        return kinds_format(~0u, known);
+        return pprof_kinds();
     *(enum kind *)kind = __builtin_ctz(named);
-    return NULL;
+    return kind_table[*(enum kind *)kind].own_extension
+               ? "a kind of pprof profile (open a trace in Perfetto)"
+               : NULL;
 }
 
 static int print_help(const struct report *report, const struct cli_option *shared) {
-    char kinds[KINDS_TEXT_SIZE];
     struct output output;
     output_begin(&output);
     output.is_paged = true;
@@ -33,7 +41,7 @@ static int print_help(const struct report *report, const struct cli_option *shar
             "\nPROFILE is a pprof file, or an output folder, which stands for all processes of\n"
             "its newest window. Several are merged. The default is %s.\n"
             "KIND is one of %s.\n",
-            default_folder, kinds_format(~0u, kinds));
+            default_folder, pprof_kinds());
     return output_finish(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -8,7 +8,8 @@
 struct snapshot {
     enum kind kind;
     struct table sums;
-    struct span_row *spans; /* Their began_ns count from the profile's start. */
+    struct trace_part *trace_end; /* What a trace has not handed over yet; else NULL. */
+    struct span_row *spans;       /* Their began_ns count from the profile's start. */
     size_t span_count;
     bool is_empty;
 
@@ -17,6 +18,7 @@ struct snapshot {
     struct image *image;
     struct module **modules; /* The image's own array may move. */
     size_t module_count;
+    struct jit_map *jit_map; /* NULL if it has none. */
 
     int64_t unix_time_ns, duration_ns, period;
     enum symbol_detail symbols;

@@ -19,6 +19,8 @@ struct window {
     struct batch *fetch;
     pid_t only_pid;
 
+    bool is_saved_scope;
+
     struct window *next;
 };
 

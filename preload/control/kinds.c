@@ -70,6 +70,11 @@ const struct kind_info kind_table[KIND_COUNT] = {
                     .source = SOURCE_SPANS,
                     .sample_types = {{"spans", "count"}, {"wall", "nanoseconds"}},
                     .period_type = {"spans", "count"}},
+    [KIND_TRACE] = {.name = "trace",
+                    .source = SOURCE_TRACE,
+                    .made_from = 1u << SOURCE_CPU | 1u << SOURCE_WALL | 1u << SOURCE_HEAP |
+                                 1u << SOURCE_MUTEX | 1u << SOURCE_BLOCK,
+                    .own_extension = "json.gz"},
 };
 
 kind_set kinds_counting(kind_set kinds) {

@@ -8,14 +8,15 @@ from pathlib import Path
 import pytest
 
 from harness.profiles import Profile
-from harness.sandbox import TIMEOUT_S
+from harness.sandbox import TIMEOUT_S, wait_for
+from harness.traces import Trace
 
 SOURCES = Path(__file__).resolve().parents[1] / "hosts"
 HOSTS = sorted(path.stem for path in SOURCES.glob("*.c*") if "int main(" in path.read_text())
 RATES = {
     "defaults": {},
     "highest": {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096},
-    "everything": {"profiles": "all"},
+    "everything": {"profiles": "all,trace"},
 }
 
 # The function that a program spends most of its time in, where that is not `churn`.
@@ -37,7 +38,9 @@ WORK = {
     "runs_generated_code": "compute|churn",
     "throws_exceptions": "descend.*",
     "uses_every_allocation_call": "use",
+    "uses_every_mutex_type": "count",
     "uses_libunwind_itself": "walk",
+    "waits_on_condition_variables": "play",
 }
 
 # What libprof has to say about a program, besides where the profiles are.
@@ -81,11 +84,13 @@ def run_to_end(box, host, **settings):
     has_ended = select.select([pidfd], [], [], TIMEOUT_S)[0]
     os.close(pidfd)
     assert has_ended, process.log()
+    # A confined host can neither wait for its files nor read its clock, which lasts until wait4.
+    if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT).si_status == 0:
+        box.await_profile("cpu", pid=process.pid)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
     assert (process.returncode, process.stdout.read()) == (0, "ok\n"), process.log()
-    box.await_profile("cpu", pid=process.pid)  # A confined host cannot wait for it.
     return process
 
 
@@ -102,6 +107,9 @@ def check_profiled(box, host, rates):
     assert 0.85 - UNSEEN.get(host, 0) <= total_ns / process.cpu_ns <= 1.1
     assert time_in(profiles, WORK.get(host, "churn")) / total_ns >= 0.35
     process.wait_for_log(WARNINGS.get(host, "wrote"))
+    if rates == "everything":
+        wait_for(lambda: box.files(f"*.{process.pid}.1.trace.json.gz"), "the trace")
+        assert any([Trace(path).slices for path in box.files("*.trace.json.gz")])
 
 
 def test_tables_name_real_programs():
@@ -118,6 +126,12 @@ def test_is_unharmed_and_profiled(each_users_box, host, rates):
 @pytest.mark.parametrize("host", RACY)
 def test_wins_its_race_again(box, host, attempt):
     check_profiled(box, host, "highest")
+
+
+def test_a_host_that_may_not_read_its_clock_has_a_true_total(box):
+    """Its own estimates leave out the kernel's part of each signal, which is much at this rate."""
+    process = run_to_end(box, "confines_running_threads", cpu_hz=20000)
+    assert box.profile("cpu").total("cpu") == pytest.approx(process.cpu_ns, rel=0.03)
 
 
 def test_children_forked_without_libc_have_their_own_profiles(box):

@@ -11,7 +11,7 @@ import pytest
 
 from harness.foreign import CPU, Builder
 from harness.profiles import Profile
-from harness.reports import flats
+from harness.reports import flats, on_terminal
 from harness.sandbox import TIMEOUT_S, Sandbox
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -94,6 +94,13 @@ def test_long_functions_changed_sources_and_odd_paths(prof, report, tmp_path):
     assert "fifo is missing" in prof("list", "odd", path).stdout
     assert {row["cum"] for row in report("list", "long", path, "--base", path, "--base", path)
             ["functions"][0]["lines"]} == {0, -(10**6)}
+
+
+def test_a_listing_is_paged_if_it_fills_the_screen(installation, runs):
+    for rows, is_paged in [(5, True), (500, False)]:
+        with on_terminal(installation.prof, "list", "square", runs / "full", rows=rows,
+                         PAGER="echo paged; cat") as screen:
+            assert ("paged\n" in screen.read()) == is_paged
 
 
 def test_disasm_puts_each_sample_on_its_instruction(report, runs):
