@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness.sandbox import NOBODY, WORKLOADS, wait_for
+from harness.traces import Trace
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -148,7 +149,7 @@ def test_pid_and_tmp_are_the_processs_own(box):
 
 def test_node_shows_javascript_functions_in_every_kind(box, map_of):
     node = box.start("node", "--perf-basic-prof", "--interpreted-frames-native-stack",
-                     "--single-threaded", WORKLOADS / "named.js", profiles="all", cpu_hz=1000)
+                     "--single-threaded", WORKLOADS / "named.js", profiles="all,trace", cpu_hz=1000)
     map_of(node.pid)
     truth = json.loads(node.stdout.readline())
 
@@ -169,6 +170,8 @@ def test_node_shows_javascript_functions_in_every_kind(box, map_of):
         assert total_in(wall, "wall", function) > 0
     assert total_in(box.profile("heap"), "alloc_space", "makeBuffer") >= 64 << 20
     assert total_in(box.profile("peak"), "inuse_space", "makeBuffer") >= 64 << 20
+    [trace] = box.files("*.trace.json.gz")
+    assert any("longTask " in event.get("name", "") for event in Trace(trace).events)
     assert cpu.share("cpu", "[unknown]") < 0.01
     # Compiled code reaches C++ through a copy of the builtins, which the map does not list.
     assert any(frame.name.startswith("Builtins_") and not frame.mapping
