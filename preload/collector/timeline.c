@@ -107,6 +107,21 @@ static bool repeats_a_wait(const struct trace_event *blocked, const struct wait_
     return false;
 }
 
+/* A wait that its host's death cut short has no stack, but a look has usually seen one. */
+static struct trace_event with_stack_seen(struct trace_event wait, const struct trace_events *all) {
+    if (wait.stack->root != STAND_IN_STILL_WAITING)
+        return wait;
+    int64_t longest_ns = 0;
+    for (const struct trace_event *seen = all->items; seen < all->items + all->count; seen++) {
+        int64_t shared_ns = MIN(seen->ended_ns, wait.ended_ns) - MAX(seen->began_ns, wait.began_ns);
+        if (seen->type == TRACE_BLOCKED && seen->stack->depth && shared_ns > longest_ns) {
+            longest_ns = shared_ns;
+            wait.stack = seen->stack;
+        }
+    }
+    return wait;
+}
+
 /* A blocked stretch is laid bit by bit, around the waits that begin within it. */
 static void settle(struct timeline *timeline, int64_t horizon_ns, struct trace_events *out) {
     struct trace_events all = timeline->pending;
@@ -126,7 +141,8 @@ static void settle(struct timeline *timeline, int64_t horizon_ns, struct trace_e
         if (event->type == TRACE_RUNNING) {
             lay_sample(timeline, event, out);
         } else if (event->type == TRACE_WAIT) {
-            lay_rest(timeline, event, event->began_ns, event->ended_ns, out);
+            struct trace_event wait = with_stack_seen(*event, &all);
+            lay_rest(timeline, &wait, wait.began_ns, wait.ended_ns, out);
         } else {
             int64_t ended_ns = MAX(blocked.ended_ns, event->ended_ns);
             blocked = *event;
@@ -145,9 +161,14 @@ static void settle(struct timeline *timeline, int64_t horizon_ns, struct trace_e
 void timeline_add(struct timeline *timeline, const struct trace_event *event, int64_t charged_ns,
                   struct trace_events *out) {
     if (timeline->pending.count >= MAX(timeline->settles_at_count, LEAST_TO_SETTLE)) {
-        bool is_full = timeline->pending.count >= MOST_PENDING;
-        settle(timeline, is_full ? INT64_MAX : MIN(charged_ns, timeline->heard_ns), out);
-        timeline->settles_at_count = MIN(2 * timeline->pending.count, MOST_PENDING);
+        /* If room is short, late blocked time is given up before a wait that is still unread. */
+        const int64_t horizons_ns[] = {MIN(charged_ns, timeline->heard_ns), timeline->heard_ns,
+                                       INT64_MAX};
+        size_t attempt = 0;
+        do
+            settle(timeline, horizons_ns[attempt++], out);
+        while (timeline->pending.count > MOST_PENDING / 2);
+        timeline->settles_at_count = 2 * timeline->pending.count;
     }
     trace_events_add(&timeline->pending, event);
     if (event->type != TRACE_BLOCKED)

@@ -146,8 +146,6 @@ void trace_add_stretch(struct trace *trace, enum source source, struct sample_ke
     struct trace_event event =
         stretch(is_wait ? TRACE_WAIT : TRACE_BLOCKED, key, began_ns, ended_ns);
     const struct host_thread *waiter = is_wait ? host_thread_find(trace->host, key.tid) : NULL;
-    if (waiter && key.stack->root == STAND_IN_STILL_WAITING && waiter->watch.blocked_at)
-        event.stack = waiter->watch.blocked_at; /* The host's memory is gone. */
     const struct handover *handover = waiter ? &waiter->handover : NULL;
     if (handover && handover->lock_address == place_address(key.lock) &&
         handover->taken_ns > began_ns && handover->let_go_ns >= trace->options.origin_ns) {

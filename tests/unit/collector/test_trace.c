@@ -94,6 +94,19 @@ static void stretches_in_any_order_never_overlap_or_pile_up(void **state) {
     trace_events_clear(&out);
 }
 
+static void a_blocked_stretch_never_hides_waits_that_come_after_it(void **state) {
+    (void)state;
+    struct timeline timeline = {.is_watched = true};
+    struct trace_events out = {0};
+    const int64_t waits = 3 * (int64_t)MOST_PENDING;
+    add(&timeline, (struct given){TRACE_BLOCKED, CODE_B, 0, 10 * waits}, &out);
+    for (int64_t i = 0; i < waits; i++)
+        add(&timeline, (struct given){TRACE_WAIT, CODE_C, 10 * i, 10 * i + 5}, &out);
+    timeline_finish(&timeline, 0, &out);
+    assert_int_equal(out.count, 2 * waits);
+    trace_events_clear(&out);
+}
+
 static struct trace *open_trace(void) {
     return host->totals->next->trace = trace_open(host, (struct trace_options){.origin_ns = 1000});
 }
@@ -145,6 +158,7 @@ int main(void) {
         SCENE(a_sample_within_blocked_time_is_shown_after_it),
         SCENE(samples_of_an_unwatched_thread_keep_their_weight),
         SCENE(stretches_in_any_order_never_overlap_or_pile_up),
+        SCENE(a_blocked_stretch_never_hides_waits_that_come_after_it),
         SCENE(frames_have_a_lane_and_scopes_may_overlap),
         SCENE(events_that_find_the_queue_full_are_counted),
     };
