@@ -77,6 +77,7 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
     };
     snapshot_comment(snapshot, "command: %s", image->command_line);
     finish[source](snapshot, host, tally);
+    jit_maps_attach(snapshot, host);
     if (!kind_table[kind].is_instant)
         spans_drop_detail(host, tally, &snapshot->sums);
     comment_on_gaps(snapshot, host, tally, source);
@@ -89,6 +90,7 @@ void snapshot_destroy(struct snapshot *snapshot) {
     sums_clear(&snapshot->sums);
     trace_part_destroy(snapshot->trace_end);
     image_release(snapshot->image);
+    jit_map_release(snapshot->jit_map);
     for (size_t i = 0; i < snapshot->comment_count; i++)
         free(snapshot->comments[i]);
     free(snapshot->comments);

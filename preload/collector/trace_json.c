@@ -1,6 +1,5 @@
 #include "preload/collector/trace_json.h"
 
-#include "preload/collector/place_names.h"
 #include "preload/control/text.h"
 #include "proto/array.h"
 #include "proto/format.h"
@@ -12,7 +11,7 @@
 /* A thread's frames have a track of their own, under an id that no thread can have. */
 #define FRAMES_TRACK (UINT32_C(1) << 30)
 
-struct code_names {
+struct slice_names {
     place where;
     size_t count;
     char **names; /* Outermost first. */
@@ -32,8 +31,8 @@ struct track {
 static const char blocked_name[] = "[blocked]";
 
 struct trace_json trace_json_create(int64_t origin_ns, enum symbol_detail symbols) {
-    struct table code_names = TABLE_OF(struct code_names, where);
-    return (struct trace_json){origin_ns, symbols, XDUP(struct table, &code_names),
+    struct table slice_names = TABLE_OF(struct slice_names, where);
+    return (struct trace_json){origin_ns, symbols, XDUP(struct table, &slice_names),
                                .tracks = TABLE_OF(struct track, tid)};
 }
 
@@ -41,13 +40,13 @@ void trace_json_destroy(struct trace_json *json) {
     TABLE_FOR_EACH(struct track, track, &json->tracks)
         free(track->open);
     table_clear(&json->tracks);
-    TABLE_FOR_EACH(struct code_names, code, json->code_names) {
+    TABLE_FOR_EACH(struct slice_names, code, json->slice_names) {
         for (size_t i = 0; i < code->count; i++)
             free(code->names[i]);
         free(code->names);
     }
-    table_clear(json->code_names);
-    free(json->code_names);
+    table_clear(json->slice_names);
+    free(json->slice_names);
 }
 
 struct trace_json trace_json_copy(const struct trace_json *json) {
@@ -94,28 +93,23 @@ static void begin_naming(const struct trace_json *json, const char *what, uint32
     fputc('}', json->out);
 }
 
-static const struct module *module_at(const struct trace_json *json, place where) {
-    return place_module_number(where) ? json->modules[place_module_number(where) - 1] : NULL;
-}
-
-static const struct code_names *names_at(const struct trace_json *json, place where) {
-    static char *unknown_name = "[unknown]";
-    static const struct code_names unknown = {0, 1, &unknown_name};
-    const struct module *module = module_at(json, where);
-    if (!place_code_segment(module, where))
-        return &unknown;
-    struct code_names *code = table_add(json->code_names, &where, NULL);
-    if (code->count)
+/* Unknown code is not remembered: a perf map may name it later. */
+static const struct slice_names *names_at(const struct trace_json *json, place where) {
+    static char *unknown_name = UNKNOWN_CODE;
+    static const struct slice_names unknown = {0, 1, &unknown_name};
+    struct slice_names *code = table_find(json->slice_names, &where);
+    if (code)
         return code;
-    uint64_t address = place_address(where) - module->load_bias;
-    if (json->symbols == SYMBOLS_NONE) {
-        ARRAY_APPEND(code->names, code->count,
-                     formatted("%s+0x%" PRIx64, lbasename(module->binary->path), address));
-        return code;
-    }
     struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
-    size_t count = object_describe_code(module->binary->object, address,
-                                        json->symbols == SYMBOLS_FULL, frames);
+    size_t count = code_names_describe(&json->names, where, frames);
+    if (count && !strcmp(frames[0].name, UNKNOWN_CODE))
+        return &unknown;
+    code = table_add(json->slice_names, &where, NULL);
+    const struct module *module = code_names_module(&json->names, where);
+    if (!count)
+        ARRAY_APPEND(code->names, code->count,
+                     formatted("%s+0x%" PRIx64, lbasename(module->binary->path),
+                               place_address(where) - module->load_bias));
     while (count--)
         ARRAY_APPEND(code->names, code->count, xstrdup(frames[count].name));
     return code;
@@ -155,7 +149,7 @@ static void add_arrow_end(const struct trace_json *json, char phase, uint32_t ti
 static void add_wait(const struct trace_json *json, const struct trace_event *wait) {
     static uint64_t arrow_count;
     char lock[LOCK_NAME_SIZE], name[LOCK_NAME_SIZE + 32];
-    place_lock_name(module_at(json, wait->lock), wait->lock, json->symbols, lock);
+    code_names_lock(&json->names, wait->lock, lock);
     const char *kind = wait->wait ? wait_kind_name(wait->wait) : "wait";
     snprintf(name, sizeof name, "[%s %s]", kind, lock);
     begin_event(json, 'B', wait->tid, wait->began_ns, "wait", name);
@@ -183,7 +177,7 @@ static void add_stretch(struct trace_json *json, const struct trace_event *event
     if (stack->root)
         enter(json, track, &depth, stand_in_name(stack->root), event->began_ns);
     for (size_t i = stack->depth; i--;) {
-        const struct code_names *code = names_at(json, stack->frames[i]);
+        const struct slice_names *code = names_at(json, stack->frames[i]);
         for (size_t j = 0; j < code->count; j++)
             enter(json, track, &depth, code->names[j], event->began_ns);
     }
