@@ -2,6 +2,7 @@
 
 #include "preload/control/quantity.h"
 
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -164,10 +165,9 @@ void timeline_add(struct timeline *timeline, const struct trace_event *event, in
         /* If room is short, late blocked time is given up before a wait that is still unread. */
         const int64_t horizons_ns[] = {MIN(charged_ns, timeline->heard_ns), timeline->heard_ns,
                                        INT64_MAX};
-        size_t attempt = 0;
-        do
-            settle(timeline, horizons_ns[attempt++], out);
-        while (timeline->pending.count > MOST_PENDING / 2);
+        for (size_t i = 0; i < ARRAY_SIZE(horizons_ns); i++)
+            if (!i || timeline->pending.count > MOST_PENDING / 2)
+                settle(timeline, horizons_ns[i], out);
         timeline->settles_at_count = 2 * timeline->pending.count;
     }
     trace_events_add(&timeline->pending, event);
