@@ -6,6 +6,7 @@
 
 int run_main(int count, char **arguments);
 int top_main(int count, char **arguments);
+int page_main(int count, char **arguments);
 int ps_main(int count, char **arguments);
 int ctl_main(int count, char **arguments);
 int fetch_main(int count, char **arguments);

@@ -12,6 +12,8 @@ static const struct subcommand {
 } subcommands[] = {
     {"run", "[SETTINGS] -- CMD...", "Profile a command, then show the top functions", run_main},
     {"top", "[PROFILE...]", "Show the functions that account for most", top_main},
+    {"report", "[PROFILE...] -o FILE", "Write a page with flame graphs, locks and frames",
+     page_main},
     {"ps", "", "List the programs that are being profiled", ps_main},
     {"ctl", "TARGET COMMAND...", "Send one of them a command: start, stop, ...", ctl_main},
     {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},

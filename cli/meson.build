@@ -1,4 +1,5 @@
 subdir('report')
+subdir('page')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -12,6 +13,8 @@ cli_sources = report_sources + files(
   'ps.c',
   'run.c',
 )
+
+cli_sources += page_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')

@@ -39,6 +39,7 @@ bool input_is_one_window(const struct input *input) {
 
 static struct profile *summarize(const struct profile *profile) {
     struct profile *summary = profile_create();
+    summary->time_ns = profile->time_ns;
     summary->duration_ns = profile->duration_ns;
     for (size_t i = 0; i < profile->comment_count; i++)
         profile_add_comment(summary, profile->strings[profile->comments[i]]);

@@ -1,0 +1,73 @@
+/* Unpacks the data that page_data.c has written into the page. */
+
+import { CallTree } from "./call_tree.js";
+import { Profile } from "./profile.js";
+
+/**
+ * @typedef {object} Measure A sample type.
+ * @property {string} name
+ * @property {"time" | "size" | "other"} dimension
+ * @property {number} factor Turns a value into nanoseconds or bytes.
+ * @property {string} flat What a function's own value means.
+ *
+ * @typedef {object} Source One file that went into a profile.
+ * @property {number} pid 0 if unknown.
+ * @property {string} program
+ * @property {number} startNs Since 1970.
+ * @property {boolean} isBase
+ *
+ * @typedef {object} PackedProfile
+ * @property {string} kind
+ * @property {string} command
+ * @property {number} durationNs
+ * @property {string[]} notes
+ * @property {Source[]} sources
+ * @property {Measure[]} measures
+ * @property {number} defaultMeasure
+ * @property {number[]} nodes For each sample, its stack as a node of the call tree.
+ * @property {number[][]} values For each measure, each sample's value.
+ * @property {number[]} labelIds For each sample, its labels and then 0.
+ * @property {boolean} isFiltered By options of the command.
+ * @property {boolean} hasBase
+ * @property {number} firstBaseSample Those from here on are of the base.
+ *
+ * @typedef {object} Labels Every distinct label, by an id from 1.
+ * @property {string[]} keys
+ * @property {(string | number)[]} values
+ *
+ * @typedef {object} Functions Every distinct function, by an id from 1.
+ * @property {string[]} names
+ * @property {string[]} files
+ * @property {string[]} binaries
+ *
+ * @typedef {object} Report
+ * @property {Functions} functions
+ * @property {Map<string, number>} functionByName
+ * @property {CallTree} tree
+ * @property {Profile[]} profiles Those with stacks of code.
+ * @property {Profile | undefined} spans
+ */
+
+/**
+ * @param {string} base64 Of gzipped JSON.
+ * @returns {Promise<Report>}
+ */
+export async function unpackReport(base64) {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+    /**
+     * @type {{functions: Functions, labels: Labels, profiles: PackedProfile[],
+     *     tree: {stepsToParent: number[], functions: number[]}}}
+     */
+    const packed = await new Response(inflated).json();
+    const profiles = packed.profiles.map(profile => new Profile(profile, packed.labels));
+    return {
+        functions: packed.functions,
+        functionByName: new Map(packed.functions.names.map((name, id) => [name, id])),
+        tree: new CallTree(packed.tree.stepsToParent, packed.tree.functions),
+        profiles: profiles.filter(profile => profile.kind !== "spans"),
+        spans: profiles.find(profile => profile.kind === "spans"),
+    };
+}

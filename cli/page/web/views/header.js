@@ -1,0 +1,47 @@
+/* The command that was profiled, the tabs, and the switch between light and dark. */
+
+import { counted, formatTime } from "../format.js";
+import { button, fill, make, toggle } from "../widgets/dom.js";
+
+/** @typedef {import("../scene.js").Scene} Scene */
+
+export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @param {Scene} scene */
+function facts({ profile }) {
+    const pids = new Set(profile.sources.filter(each => !each.isBase).map(each => each.pid));
+    return [
+        profile.durationNs > 0 && formatTime(profile.durationNs),
+        pids.size > 1 && counted(pids.size, "process"),
+        profile.hasBase && "compared with a base",
+        profile.isFiltered && "filtered by options",
+    ].filter(Boolean).join(" · ");
+}
+
+/** @param {Scene} scene */
+function tabs({ state, view, allSeries }) {
+    const nouns = new Set(allSeries.map(series => series.noun));
+    const spans = nouns.size !== 1 ? "Frames and requests" : nouns.has("frame") ? "Frames" :
+        "Requests and scopes";
+    return Object.entries({
+        flame: "Flame graph", table: "Table", callers: "Callers", locks: "Locks", frames: spans,
+    }).map(([id, title]) => toggle(`view-${id}`, title, id === view, () => state.go({ view: id })));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {HTMLElement} host
+ */
+export function showHeader(scene, host) {
+    const { state, profile } = scene;
+    const isDark = state.get("theme") ? state.get("theme") === "dark" : systemIsDark.matches;
+    document.documentElement.dataset.theme = isDark ? "dark" : "light";
+    const command = profile.command || "Profile";
+    document.title = `${command} – libprof`;
+    fill(host,
+        make("nav", {}, ...tabs(scene)),
+        make("h1", { title: command }, command),
+        make("small", { id: "facts" }, facts(scene)),
+        button("theme", isDark ? "Light" : "Dark",
+            () => state.go({ theme: isDark ? "light" : "dark" })));
+}
