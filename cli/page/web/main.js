@@ -74,6 +74,6 @@ unpackReport(part("data").textContent || "")
     .then(report => new Page(report).draw())
     .catch(error => {
         fill(part("view"), emptyNotice("This report cannot be shown", "The file is incomplete, " +
-            "or the browser is older than Chrome 90, Firefox 119 or Safari 16.4.", String(error)));
+            "or the browser is older than Chrome 111, Firefox 119 or Safari 16.4.", String(error)));
     })
     .then(() => performance.mark("shown"));

@@ -68,7 +68,8 @@ export function graphLooks(scene, clickHint) {
  * @param {Scene} scene
  */
 export function colorKey(scene) {
-    if (!scene.weights.base) return " Each library has its own colour.";
+    if (!scene.weights.base)
+        return scene.matches ? " Matches are purple." : " Colours tell the libraries apart.";
     return make("span", {}, " ", make("b", { className: "more" }, "Red"),
         ` is more than ${baseName(scene)}, `, make("b", { className: "less" }, "blue"),
         " is less, and each stack is as wide as the larger of the two.");

@@ -11,7 +11,7 @@ export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 function facts({ profile }) {
     const pids = new Set(profile.sources.filter(each => !each.isBase).map(each => each.pid));
     return [
-        profile.durationNs > 0 && formatTime(profile.durationNs),
+        profile.durationNs > 0 && `over ${formatTime(profile.durationNs)}`,
         pids.size > 1 && counted(pids.size, "process"),
         profile.hasBase && "compared with a base",
         profile.isFiltered && "filtered by options",

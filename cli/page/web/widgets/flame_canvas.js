@@ -110,7 +110,7 @@ export class FlameCanvas {
 
     /** @private @param {boolean} isNew */
     refresh(isNew) {
-        const { clientWidth, clientHeight } = this.element;
+        const { clientWidth } = this.element;
         if (!this.shown || !clientWidth) return;
         if (isNew || clientWidth !== this.width) {
             const { focus, callers } = this.shown.graph;
@@ -122,11 +122,22 @@ export class FlameCanvas {
             this.rows = [...above.reverse(), ...layOut(focus, this.width)];
             this.sheet.style.height = `${this.rows.length * ROW_HEIGHT}px`;
         }
-        const focusTop = this.focusRow * ROW_HEIGHT;
-        const isFarFromFocus = focusTop < this.element.scrollTop ||
-            focusTop > this.element.scrollTop + clientHeight / 2;
-        if (isNew && isFarFromFocus) this.element.scrollTop = focusTop - clientHeight / 3;
+        if (isNew) this.scrollToStart();
         this.draw();
+    }
+
+    /**
+     * Rows that all samples share say little, and can fill the view. The start is below them.
+     * @private
+     */
+    scrollToStart() {
+        const { element, rows, shown } = this;
+        const isShared = (/** @type {Cell[]} */ row) => row && row[0].width > 0.95 * this.width;
+        let row = this.focusRow;
+        while (shown && !shown.graph.callers && isShared(rows[row + 1])) row++;
+        const top = row * ROW_HEIGHT, rowsAbove = Math.ceil(element.clientHeight / 4 / ROW_HEIGHT);
+        if (top < element.scrollTop || top > element.scrollTop + 0.6 * element.clientHeight)
+            element.scrollTop = (row - rowsAbove) * ROW_HEIGHT;
     }
 
     /** @private */

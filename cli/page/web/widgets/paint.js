@@ -2,10 +2,10 @@
 
 import { isStandIn } from "../wording.js";
 
-export const CANVAS_FONT = "12px system-ui, sans-serif";
+const CANVAS_FONT = "12px system-ui, sans-serif";
 
 /** No red or blue among them: those stand for more and less. The program itself gets the first. */
-const BINARY_HUES = [32, 150, 52, 180, 95, 268, 16, 72];
+const BINARY_HUES = [68, 150, 300, 195, 105, 340, 172, 46];
 const LAYER_COLORS = ["#e8912d", "#3f8fd2", "#4caf6e", "#d9534f", "#9a6fd0", "#26b5b0", "#d9b80f",
     "#e377c2", "#9c7355"];
 
@@ -41,7 +41,7 @@ export function functionColors({ names, binaries }) {
         for (const character of names[fn].slice(-24))
             hash = (hash * 31 + character.charCodeAt(0)) % 9973;
         const hue = (hues.get(binaries[fn]) || BINARY_HUES[0]) + hash % 15 - 7, shade = hash % 11;
-        return isDark() ? `hsl(${hue} 46% ${27 + shade}%)` : `hsl(${hue} 72% ${67 + shade}%)`;
+        return `oklch(${(isDark() ? 41 : 80) + 0.8 * shade}% ${isDark() ? 0.07 : 0.095} ${hue})`;
     };
 }
 
