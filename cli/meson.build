@@ -12,6 +12,7 @@ cli_sources = report_sources + files(
   'preload_check.c',
   'ps.c',
   'run.c',
+  'threads.c',
 )
 
 cli_sources += page_sources
