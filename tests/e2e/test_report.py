@@ -237,8 +237,8 @@ def test_bars_are_stacked_under_a_budget(report, out):
         "20 frames · median 8.00 ms · 99% within 32.0 ms · slowest 32.0 ms · 2 over budget")
     assert page.find("#budget").get_attribute("value") == "8.33"
     assert page.tooltip("#bars", middle_of(15), 100) == [
-        "Frame 15: 20.0 ms", "began at 136 ms on thread game", "12.0 ms (60.0%) read (waiting)",
-        "5.00 ms (25.0%) sleep (waiting)", "3.00 ms (15.0%) think"]
+        "Frame 15: 20.0 ms", "began at 136 ms on thread game", "12.0 ms (60.0%) waiting in read",
+        "5.00 ms (25.0%) waiting in sleep", "3.00 ms (15.0%) think"]
 
     def colors(frame):
         """At 2, 6, 18 and 30 ms of a scale whose 162 pixels are 32 ms."""
@@ -256,7 +256,7 @@ def test_bars_are_stacked_under_a_budget(report, out):
     assert budget_line == {0, 255}
     page.choose("#stack", "step")
     assert page.texts("#legend span") == [
-        "update", "present (waiting)", "load (waiting)", "no samples"]
+        "update", "waiting in present", "waiting in load", "no samples"]
 
 
 def test_frames_are_chosen_by_click_drag_and_keys(report, out):

@@ -3,11 +3,11 @@
 import { memo } from "./memo.js";
 import { sampleTest } from "./model/filters.js";
 import { barsOfSamples, findSeries, OUTSIDE, typicalSpans } from "./model/series.js";
-import { weigh } from "./model/weights.js";
+import { Weigher } from "./model/weights.js";
 import { parseStretch } from "./state.js";
 
 /** @typedef {import("./model/report.js").Report} Report */
-/** @typedef {import("./model/report.js").Measure} Measure */
+/** @typedef {import("./model/weights.js").Weights} Weights */
 /** @typedef {import("./model/profile.js").Profile} Profile */
 /** @typedef {import("./model/series.js").Series} Series */
 
@@ -20,6 +20,8 @@ export class Scene {
         this.report = report;
         this.state = state;
         this.allSeries = report.spans ? findSeries(report.spans, report.tree) : [];
+        /** @private */
+        this.weigher = new Weigher(report.tree);
         /** @private */
         this.remembered = {
             matches: memo(findMatches),
@@ -88,15 +90,14 @@ export class Scene {
 
     /**
      * @private
-     * @returns {import("./model/weights.js").Weights}
+     * @returns {Weights}
      */
     weigh() {
         const { profile, series, selectedBars } = this;
         const passes = sampleTest(profile, this.state.filters());
         /** @typedef {(sample: number) => boolean} Test */
-        /** @type {(isNow: Test, isBase: Test | null, share?: number) => ReturnType<weigh>} */
-        const weighSides = (isNow, isBase, share = 1) => weigh(
-            this.report.tree, profile, this.measure,
+        /** @type {(isNow: Test, isBase: Test | null, share?: number) => Weights} */
+        const weighSides = (isNow, isBase, share = 1) => this.weigher.weigh(profile, this.measure,
             sample => Number(isNow(sample) && passes(sample)),
             isBase && (sample => (isBase(sample) && passes(sample) ? share : 0)));
 

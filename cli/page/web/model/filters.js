@@ -70,15 +70,15 @@ function pidsInBase(profile, pid) {
  */
 export function sampleTest(profile, filters) {
     const tests = filters.map(([key, value]) => {
-        const columns = columnsFor(profile, key);
+        const [column, outer = column] = columnsFor(profile, key);
         /** @param {string[]} texts */
         const among = texts => profile.labels.values.map(other => texts.includes(String(other)));
         const wanted = among([value]);
         const wantedInBase = key === "pid" ? among(pidsInBase(profile, value)) : wanted;
         return (/** @type {number} */ sample) => {
             const isWanted = sample < profile.firstBaseSample ? wanted : wantedInBase;
-            return columns.some(column => isWanted[column[sample]]);
+            return isWanted[column[sample]] || isWanted[outer[sample]];
         };
     });
-    return sample => tests.every(test => test(sample));
+    return tests.reduce((all, test) => sample => all(sample) && test(sample), () => true);
 }

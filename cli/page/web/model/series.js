@@ -90,7 +90,7 @@ export function findSeries(spans, tree) {
         const [name, thread, pid, tid] =
             [names, threads, pids, tids].map(column => spans.labelText(column[sample]));
         const owners = name ? [seriesFor(`scope:${name}`, name, "scope", sample)] :
-            [seriesFor(`frames:${pid}:${tid}`, `Frames of ${thread} ${tid}`, "frame", sample)];
+            [seriesFor(`frames:${pid}:${tid}`, `${thread} (${tid}): frames`, "frame", sample)];
         if (name && !tree.parent[spans.nodes[sample]])
             owners.push(seriesFor("scopes", "All outermost scopes", "scope", sample));
         const count = counts[sample];

@@ -15,42 +15,55 @@
  * @typedef {(sample: number) => number} Share How much of a sample counts, from 0 to 1.
  */
 
-/**
- * @param {CallTree} tree
- * @param {Float64Array} flat
- * @returns {Sums}
- */
-function accumulate(tree, flat) {
-    const cum = flat.slice();
-    const { parent } = tree;
-    for (let node = tree.size - 1; node > 0; node--) cum[parent[node]] += cum[node];
-    return { flat, cum };
+/** @param {number} size */
+function zeroSums(size) {
+    return { flat: new Float64Array(size), cum: new Float64Array(size) };
 }
 
 /**
  * @param {CallTree} tree
- * @param {Profile} profile
- * @param {import("./report.js").Measure} measure
- * @param {Share} shareNow
- * @param {Share | null} shareOfBase
- * @returns {Weights}
+ * @param {Sums} sums
  */
-export function weigh(tree, profile, measure, shareNow, shareOfBase) {
-    const values = profile.valuesOf(measure);
-    // A file that is itself a difference has negative values, which belong to the other side.
-    const isDifference = shareOfBase !== null || values.some(value => value < 0);
-    const now = new Float64Array(tree.size);
-    const base = new Float64Array(isDifference ? tree.size : 0);
-    for (let sample = 0; sample < profile.size; sample++) {
-        const node = profile.nodes[sample], value = values[sample];
-        (value < 0 ? base : now)[node] += Math.abs(value) * shareNow(sample);
-        if (shareOfBase) (value < 0 ? now : base)[node] += Math.abs(value) * shareOfBase(sample);
+function accumulate({ parent, size }, { flat, cum }) {
+    cum.set(flat);
+    for (let node = size - 1; node > 0; node--) if (cum[node]) cum[parent[node]] += cum[node];
+}
+
+/** Fresh memory costs more than the sums themselves, so each weighing overwrites the last. */
+export class Weigher {
+    /** @param {CallTree} tree */
+    constructor(tree) {
+        this.tree = tree;
+        this.now = zeroSums(tree.size);
+        this.base = zeroSums(tree.size);
+        this.width = zeroSums(tree.size);
     }
-    const sums = accumulate(tree, now);
-    if (!isDifference) return { now: sums, base: null, width: sums };
-    const width = new Float64Array(tree.size);
-    for (let node = 0; node < tree.size; node++) width[node] = Math.max(now[node], base[node]);
-    return { now: sums, base: accumulate(tree, base), width: accumulate(tree, width) };
+
+    /**
+     * @param {Profile} profile
+     * @param {import("./report.js").Measure} measure
+     * @param {Share} shareNow
+     * @param {Share | null} shareOfBase
+     * @returns {Weights}
+     */
+    weigh(profile, measure, shareNow, shareOfBase) {
+        const { tree, now, base, width } = this, { nodes } = profile;
+        const values = profile.valuesOf(measure);
+        // A file that is itself a difference has negative values, which belong to the other side.
+        const isDifference = shareOfBase !== null || values.some(value => value < 0);
+        const used = isDifference ? [now, base, width] : [now];
+        for (const sums of used) sums.flat.fill(0);
+        for (let sample = 0; sample < nodes.length; sample++) {
+            const isNegative = values[sample] < 0, size = Math.abs(values[sample]);
+            const ours = shareNow(sample), theirs = shareOfBase ? shareOfBase(sample) : 0;
+            if (ours) (isNegative ? base : now).flat[nodes[sample]] += size * ours;
+            if (theirs) (isNegative ? now : base).flat[nodes[sample]] += size * theirs;
+        }
+        if (isDifference)
+            for (const node of nodes) width.flat[node] = Math.max(now.flat[node], base.flat[node]);
+        for (const sums of used) accumulate(tree, sums);
+        return isDifference ? { now, base, width } : { now, base: null, width: now };
+    }
 }
 
 /**
@@ -60,7 +73,7 @@ export function weigh(tree, profile, measure, shareNow, shareOfBase) {
  * @returns {Sums}
  */
 export function sumByFunction(tree, byNode, functionCount) {
-    const flat = new Float64Array(functionCount), cum = new Float64Array(functionCount);
+    const { flat, cum } = zeroSums(functionCount);
     for (let node = 1; node < tree.size; node++) {
         flat[tree.function[node]] += byNode.flat[node];
         if (tree.isOutermost[node]) cum[tree.function[node]] += byNode.cum[node];

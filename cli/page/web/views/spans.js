@@ -5,7 +5,8 @@ import { memo } from "../memo.js";
 import { countLongerThan, percentilesNs } from "../model/series.js";
 import { stackBars } from "../model/stacking.js";
 import { parseStretch, stretchText } from "../state.js";
-import { BarChart, rangeWithin, slowestIn } from "../widgets/bar_chart.js";
+import { BarChart, rangeWithin } from "../widgets/bar_chart.js";
+import { slowestIn } from "../widgets/bar_painting.js";
 import { button, emptyNotice, fill, make, menu, toggle } from "../widgets/dom.js";
 import { layerColors, neutralColor } from "../widgets/paint.js";
 import { BUDGET_TOLERANCE, defaultBudgetNs } from "./budget.js";
@@ -134,8 +135,8 @@ export class SpansPanel {
 
     /** @private @param {Layer} layer */
     layerName(layer) {
-        return (this.scene.report.functions.names[layer.function] || "other functions") +
-            (layer.isWaiting ? " (waiting)" : "");
+        return (layer.isWaiting ? "waiting in " : "") +
+            (this.scene.report.functions.names[layer.function] || "other functions");
     }
 
     /**
