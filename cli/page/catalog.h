@@ -2,8 +2,7 @@
  * and equal ones have equal ids. Id 0 stands for none, and for the empty stack. */
 #pragma once
 
-#include <stdio.h>
-
+#include "cli/report/json.h"
 #include "proto/profile.h"
 
 struct catalog *catalog_create(void);
@@ -13,8 +12,9 @@ void catalog_destroy(struct catalog *catalog);
  * the catalog. */
 uint32_t *catalog_add_stacks(struct catalog *catalog, const struct profile *profile);
 
+/* 0 for a label that has no key. */
 uint32_t catalog_add_label(struct catalog *catalog, const struct profile *profile,
                            const struct profile_label *label);
 
-/* The JSON members "functions", "tree" and "labels". */
-void catalog_print(FILE *out, const struct catalog *catalog);
+/* Adds its tables to the object that is open. */
+void catalog_print(struct json *json, const struct catalog *catalog);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/output_file.h"
 #include "cli/page/page.h"
+#include "cli/progress.h"
 
 static int run(struct request *request, void *context) {
     const char *const *path = context;
@@ -11,7 +12,9 @@ static int run(struct request *request, void *context) {
     struct output_file file;
     bool done = window_load(&window, request, ~0u) && output_file_open(&file, *path);
     if (done) {
+        progress_step("writing", *path);
         page_write(file.stream, &window);
+        progress_end();
         done = output_file_close(&file, true);
     }
     window_free(&window);

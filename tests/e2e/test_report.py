@@ -283,6 +283,10 @@ def test_frames_are_chosen_by_click_drag_and_keys(report, out):
     page.click("#view-table")
     assert flats(page) == {"read": "+12.0 ms"}
 
+    page = report("--focus", "collide")
+    assert page.tooltip("#bars", middle_of(6), 100)[2:] == [
+        "24.0 ms (75.0%) collide", "8.00 ms (25.0%) no samples"]
+
 
 def test_requests_include_nested_scopes(report, out):
     """Request 1 has a query, with a fetch in it. 98 quick requests have no detail."""

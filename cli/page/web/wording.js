@@ -1,4 +1,4 @@
-/* What the kinds, the measures and the stand-in frames mean, for someone who has never profiled. */
+/* What the kinds and the measures mean, for someone who has never profiled. */
 
 const KINDS = new Map([
     ["cpu", ["CPU", "Where the program computed. Time spent waiting is not in here."]],
@@ -32,17 +32,6 @@ const MEASURES = new Map([
     ["goroutine", "threads"],
 ]);
 
-const STAND_INS = new Map([
-    ["[truncated]", "The stack goes on, past max_depth or where it could not be followed."],
-    ["[lost]", "Samples whose stacks were lost. They still count, so totals stay true."],
-    ["[unsampled]", "Time that the kernel counted and no sample could see."],
-    ["[unknown]", "Code outside every library, such as a JIT's."],
-    ["[still held]", "Waiting for a mutex that was still held when the recording ended."],
-    ["[unknown holder]", "Waiting whose holder was not seen to let go."],
-    ["[still waiting]", "A wait that had not ended when the recording did."],
-    ["[not visible]", "A thread whose stack could not be read."],
-]);
-
 /** @param {string} kind */
 export function describeKind(kind) {
     const [title, meaning] = KINDS.get(kind) || [kind, "What this profile recorded, by stack."];
@@ -52,18 +41,4 @@ export function describeKind(kind) {
 /** @param {{name: string}} measure */
 export function describeMeasure({ name }) {
     return MEASURES.get(name) || name;
-}
-
-/** @param {string} name */
-export function isStandIn(name) {
-    return STAND_INS.has(name);
-}
-
-/**
- * "" for an ordinary function.
- * @param {string} name
- */
-export function describeOddName(name) {
-    return STAND_INS.get(name) || (/\+0x[0-9a-f]+$/.test(name) ?
-        "This function has no symbol. Install the binary's debug package for its name." : "");
 }

@@ -55,10 +55,9 @@ export function filterChoices(profile, measure, key) {
  * @param {Profile} profile
  * @param {string} pid
  */
-function pidsInBase(profile, pid) {
-    const { sources } = profile;
-    const chosen = sources.find(source => !source.isBase && String(source.pid) === pid);
-    const alike = sources.filter(each => each.isBase && chosen && each.program === chosen.program);
+function pidsInBase({ sources, baseSources }, pid) {
+    const chosen = sources.find(source => String(source.pid) === pid);
+    const alike = baseSources.filter(source => chosen && source.program === chosen.program);
     const pids = alike.map(source => String(source.pid));
     return pids.includes(pid) || !pids.length ? [pid] : pids;
 }

@@ -12,7 +12,9 @@ export class Profile {
         this.command = packed.command;
         this.durationNs = packed.durationNs;
         this.notes = packed.notes;
+        this.whyEmpty = packed.whyEmpty;
         this.sources = packed.sources;
+        this.baseSources = packed.baseSources;
         this.measures = packed.measures;
         this.defaultMeasure = packed.measures[packed.defaultMeasure];
         this.nodes = packed.nodes;

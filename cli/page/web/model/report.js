@@ -14,14 +14,15 @@ import { Profile } from "./profile.js";
  * @property {number} pid 0 if unknown.
  * @property {string} program
  * @property {number} startNs Since 1970.
- * @property {boolean} isBase
  *
  * @typedef {object} PackedProfile
  * @property {string} kind
- * @property {string} command
+ * @property {string | null} command
  * @property {number} durationNs
  * @property {string[]} notes
+ * @property {string} whyEmpty What to say if it is.
  * @property {Source[]} sources
+ * @property {Source[]} baseSources
  * @property {Measure[]} measures
  * @property {number} defaultMeasure
  * @property {number[]} nodes For each sample, its stack as a node of the call tree.
@@ -39,6 +40,7 @@ import { Profile } from "./profile.js";
  * @property {string[]} names
  * @property {string[]} files
  * @property {string[]} binaries
+ * @property {(string | null)[]} explanations For names that are not a function's own.
  *
  * @typedef {object} Report
  * @property {Functions} functions
@@ -58,15 +60,24 @@ export async function unpackReport(base64) {
     for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
     const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     /**
-     * @type {{functions: Functions, labels: Labels, profiles: PackedProfile[],
-     *     tree: {stepsToParent: number[], functions: number[]}}}
+     * @type {{profiles: PackedProfile[], functions: [string, string, string, string | null][],
+     *     stepsToParent: number[], nodeFunctions: number[], labels: [string, string | number][]}}
      */
     const packed = await new Response(inflated).json();
-    const profiles = packed.profiles.map(profile => new Profile(profile, packed.labels));
+    const labels = {
+        keys: packed.labels.map(label => label[0]),
+        values: packed.labels.map(label => label[1]),
+    };
+    const profiles = packed.profiles.map(profile => new Profile(profile, labels));
     return {
-        functions: packed.functions,
-        functionByName: new Map(packed.functions.names.map((name, id) => [name, id])),
-        tree: new CallTree(packed.tree.stepsToParent, packed.tree.functions),
+        functions: {
+            names: packed.functions.map(fn => fn[0]),
+            files: packed.functions.map(fn => fn[1]),
+            binaries: packed.functions.map(fn => fn[2]),
+            explanations: packed.functions.map(fn => fn[3]),
+        },
+        functionByName: new Map(packed.functions.map(([name], id) => [name, id])),
+        tree: new CallTree(packed.stepsToParent, packed.nodeFunctions),
         profiles: profiles.filter(profile => profile.kind !== "spans"),
         spans: profiles.find(profile => profile.kind === "spans"),
     };

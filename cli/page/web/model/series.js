@@ -55,8 +55,7 @@ function linkParents(spans, scopes, parentIds) {
  * The label `start` counts from when each process's own file began.
  * @param {Profile} spans
  */
-function offsetsByPid(spans) {
-    const sources = spans.sources.filter(source => !source.isBase);
+function offsetsByPid({ sources }) {
     const firstNs = sources.reduce((ns, source) => Math.min(ns, source.startNs), Infinity);
     return new Map(sources.map(source => [String(source.pid), source.startNs - firstNs]));
 }

@@ -70,8 +70,9 @@ export function stackBars(tree, series, profile, byStep) {
     // A sample stands for time on both sides of a bar's edges, so the sums need fitting to it.
     const sampledNs = new Float64Array(series.bars.length);
     for (const sample of samples) sampledNs[bars[sample]] += values[sample] * measure.factor;
+    const coversAllTime = profile.kind === "wall" && !profile.isFiltered;
     const scales = sampledNs.map((ns, bar) =>
-        Math.min(series.bars[bar].durationNs / ns, profile.kind === "wall" ? Infinity : 1));
+        Math.min(series.bars[bar].durationNs / ns, coversAllTime ? Infinity : 1));
 
     /** @type {Map<number, Map<number, number>>} */
     const parts = new Map();

@@ -1,18 +1,27 @@
 /* What the boxes of a flame graph say, and their colours. */
 
 import { formatChange, formatPercent, formatValue } from "../format.js";
+import { memo } from "../memo.js";
 import { make } from "../widgets/dom.js";
 import { differenceColor, functionColors, matchColor, neutralColor } from "../widgets/paint.js";
-import { memo } from "../memo.js";
-import { describeOddName } from "../wording.js";
 
 /** @typedef {import("../scene.js").Scene} Scene */
 /** @typedef {import("../model/boxes.js").Box} Box */
 
 const rememberedColors = memo(functionColors);
 
+/**
+ * "" for an ordinary function.
+ * @param {Scene} scene
+ * @param {number} fn
+ */
+export function explainName({ report }, fn) {
+    const explanation = report.functions.explanations[fn];
+    return explanation ? `This stands for ${explanation}.` : "";
+}
+
 /** @param {Scene} scene */
-export function baseName(scene) {
+function baseName(scene) {
     return scene.isVersusTypical ? "typical" : "the base";
 }
 
@@ -56,7 +65,7 @@ export function graphLooks(scene, clickHint) {
                 !box.walk.towardsCallers && box.function > 0 &&
                     `${formatValue(flat, measure)} in the function itself`,
                 make("small", {}, places.filter(Boolean).join(" · ")),
-                describeOddName(name(box)),
+                explainName(scene, box.function),
                 box.function > 0 && make("small", {}, clickHint),
             ];
         },

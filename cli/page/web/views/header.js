@@ -9,7 +9,7 @@ export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 /** @param {Scene} scene */
 function facts({ profile }) {
-    const pids = new Set(profile.sources.filter(each => !each.isBase).map(each => each.pid));
+    const pids = new Set(profile.sources.map(each => each.pid));
     return [
         profile.durationNs > 0 && `over ${formatTime(profile.durationNs)}`,
         pids.size > 1 && counted(pids.size, "process"),

@@ -4,7 +4,7 @@ import { counted, formatChange, formatCount, formatTime, NANOSECONDS } from "../
 import { pairLocks } from "../model/locks.js";
 import { button, emptyNotice, fill, make } from "../widgets/dom.js";
 import { sortableTable, sortRows } from "../widgets/sortable_table.js";
-import { describeOddName } from "../wording.js";
+import { explainName } from "./graph_looks.js";
 
 /** @typedef {import("../scene.js").Scene} Scene */
 /** @typedef {import("../model/locks.js").Lock} Lock */
@@ -30,7 +30,7 @@ function noLocksNotice(scene) {
     const profiles = ["mutex", "block"].flatMap(kind => scene.profileOf(kind) || []);
     if (!profiles.length)
         return emptyNotice("Locks were not recorded", howToRecord("mutex or block"));
-    if (profiles.some(profile => profile.size))
+    if (profiles.some(profile => profile.size || profile.isFiltered))
         return emptyNotice("No wait for a lock passes the filters");
     return emptyNotice("No thread waited for a lock", ...profiles.flatMap(each => each.notes));
 }
@@ -67,7 +67,8 @@ function sideColumns(scene, locks, side, title) {
  * @param {{delayNs: number, count: number, threads: Set<string>}} stack
  * @param {number} wholeNs
  */
-function stackItem({ report }, node, { delayNs, count, threads }, wholeNs) {
+function stackItem(scene, node, { delayNs, count, threads }, wholeNs) {
+    const { report } = scene;
     const names = report.tree.stackOf(node).map(fn => report.functions.names[fn]);
     const callers = names.slice(1, 1 + MOST_CALLERS).map(name => ` ← ${name}`).join("");
     const threadNames = [...threads].slice(0, MOST_THREADS).join(", ");
@@ -77,7 +78,7 @@ function stackItem({ report }, node, { delayNs, count, threads }, wholeNs) {
         make("b", {}, names[0]), callers, names.length > 1 + MOST_CALLERS && " ← …",
         make("small", {}, counted(count, "wait"), threadNames && ` · thread ${threadNames}`,
             threads.size > MOST_THREADS && ` and ${threads.size - MOST_THREADS} more`),
-        make("small", {}, describeOddName(names[0] || ""))));
+        make("small", {}, explainName(scene, report.tree.function[node]))));
 }
 
 /**

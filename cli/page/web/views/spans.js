@@ -19,6 +19,8 @@ import { describeSelection, spanName } from "./span_names.js";
 
 /** @param {Scene} scene */
 export function noSpansNotice({ report }) {
+    if (report.spans && report.spans.isFiltered)
+        return emptyNotice("No frames or requests", report.spans.whyEmpty);
     return emptyNotice("No frames or requests were marked",
         "With them, this view has one bar for each, and shows why the slow ones were slow.",
         "Record with LIBPROF_FRAME=FUNCTION for a loop, LIBPROF_SCOPE=FUNCTION for each call of " +

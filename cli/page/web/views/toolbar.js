@@ -129,10 +129,9 @@ export function whyNoSamples({ state, profile, measure, selectedBars, view }) {
     if (!profile.totalOf(measure)) {
         const other = profile.measures.find(each => profile.totalOf(each));
         return [
-            `The total of ${describeMeasure(measure)} is zero.`,
+            other ? `The total of ${describeMeasure(measure)} is zero.` : profile.whyEmpty,
             other && button("other-measure", `Show ${describeMeasure(other)}`,
                 () => state.go({ sample: other.name })),
-            profile.isFiltered && "The options of prof report may have left every sample out.",
             ...profile.notes,
         ];
     }

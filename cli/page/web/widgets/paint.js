@@ -1,7 +1,5 @@
 /* Colours and pens for the canvases, in the current theme. */
 
-import { isStandIn } from "../wording.js";
-
 const CANVAS_FONT = "12px system-ui, sans-serif";
 
 /** No red or blue among them: those stand for more and less. The program itself gets the first. */
@@ -36,7 +34,7 @@ export function functionColors({ names, binaries }) {
         .sort((a, b) => isLibrary(a) - isLibrary(b));
     const hues = new Map(ranked.map((binary, i) => [binary, BINARY_HUES[i % BINARY_HUES.length]]));
     return (/** @type {number} */ fn) => {
-        if (!fn || isStandIn(names[fn])) return neutralColor();
+        if (!fn || /^\[.*\]$/.test(names[fn])) return neutralColor();
         let hash = 0;
         for (const character of names[fn].slice(-24))
             hash = (hash * 31 + character.charCodeAt(0)) % 9973;
