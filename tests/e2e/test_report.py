@@ -196,13 +196,13 @@ def test_locks_pair_holders_with_waiters(report, out):
     page = report(fragment="view=locks")
     assert page.rows("#locks") == [["table", "mutex", "app 100", "400 ms", "400 ms", "4"],
                                    ["file", "mutex", "app 100", "20.0 ms", "20.0 ms", "1"],
-                                   ["table", "mutex", "app 200", "5.00 ms", "–", "1"],
+                                   ["table", "", "app 200", "5.00 ms", "–", "1"],
                                    ["work", "condition", "app 100", "–", "900 ms", "1"]]
     assert page.texts("#holders li") == ["300 msflush ← main3 waits · thread writer",
                                          "100 mstrim ← main1 wait"]
     assert page.texts("#waiters li b") == ["look_up"]
     page.click("#locks-row-3")
-    assert "Only a mutex has a holder" in page.text("#holders")
+    assert "Only a mutex or rwlock has a holder" in page.text("#holders")
     page.click("#locks-row-1")
     assert page.texts(".sides li b") == ["log", "print"]
     page.click("#waiters-graph")
@@ -250,7 +250,7 @@ def test_bars_are_stacked_under_a_budget(report, out):
     assert colors(6) == [think, collide, collide, sleep]
     assert len({think, sleep, nothing, collide, colors(15)[2]}) == 5
 
-    page.find("#budget").send_keys(Keys.CONTROL, "a", Keys.NULL, "25", Keys.ENTER)
+    page.find("#budget").send_keys(Keys.CONTROL, "a", Keys.NULL, "25")
     assert page.text("#series-summary").endswith("1 over budget")
     budget_line = {page.color("#bars", 0.9 + x / 1000, 45)[3] for x in range(8)}
     assert budget_line == {0, 255}

@@ -13,7 +13,7 @@ import { sampleTest } from "./filters.js";
  * @property {string} id
  * @property {string} name
  * @property {string} pid
- * @property {string} type Mutex, condition and so on.
+ * @property {string} type Mutex, condition and so on. Only waiters say.
  * @property {Side} holders
  * @property {Side} waiters
  */
@@ -43,9 +43,9 @@ function addSide(locks, profile, sideName, filters) {
         const pid = profile.hasBase ? "" : profile.labelText(pids[sample]);
         const id = `${pid}:${name}`;
         const lock = locks.get(id) ||
-            { id, name, pid, type: "mutex", holders: emptySide(), waiters: emptySide() };
+            { id, name, pid, type: "", holders: emptySide(), waiters: emptySide() };
         locks.set(id, lock);
-        if (types[sample] && !lock.holders.count) lock.type = profile.labelText(types[sample]);
+        if (types[sample]) lock.type = profile.labelText(types[sample]);
 
         const side = lock[sideName], delayNs = delays[sample] * delay.factor;
         if (sample >= profile.firstBaseSample) {

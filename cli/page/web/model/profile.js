@@ -80,13 +80,4 @@ export class Profile {
     labelText(id) {
         return String(this.labels.values[id]);
     }
-
-    /**
-     * Such as "nginx 1234".
-     * @param {string} pid
-     */
-    processName(pid) {
-        const source = this.sources.find(candidate => String(candidate.pid) === pid);
-        return `${source && source.program ? source.program : "process"} ${pid}`;
-    }
 }

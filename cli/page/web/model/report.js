@@ -45,6 +45,7 @@ import { Profile } from "./profile.js";
  * @typedef {object} Report
  * @property {Functions} functions
  * @property {Map<string, number>} functionByName
+ * @property {Map<string, string>} processNames By pid, such as "nginx 1234".
  * @property {CallTree} tree
  * @property {Profile[]} profiles Those with stacks of code.
  * @property {Profile | undefined} spans
@@ -77,6 +78,8 @@ export async function unpackReport(base64) {
             explanations: packed.functions.map(fn => fn[3]),
         },
         functionByName: new Map(packed.functions.map(([name], id) => [name, id])),
+        processNames: new Map(profiles.flatMap(profile => profile.sources).reverse()
+            .map(({ pid, program }) => [String(pid), `${program} ${pid}`])),
         tree: new CallTree(packed.stepsToParent, packed.nodeFunctions),
         profiles: profiles.filter(profile => profile.kind !== "spans"),
         spans: profiles.find(profile => profile.kind === "spans"),

@@ -8,12 +8,12 @@ import { button, fill, make, toggle } from "../widgets/dom.js";
 export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 /** @param {Scene} scene */
-function facts({ profile }) {
+function facts({ profile, view, selectedBars }) {
     const pids = new Set(profile.sources.map(each => each.pid));
     return [
         profile.durationNs > 0 && `over ${formatTime(profile.durationNs)}`,
         pids.size > 1 && counted(pids.size, "process"),
-        profile.hasBase && "compared with a base",
+        profile.hasBase && view !== "frames" && !selectedBars && "compared with a base",
         profile.isFiltered && "filtered by options",
     ].filter(Boolean).join(" · ");
 }
@@ -33,10 +33,10 @@ function tabs({ state, view, allSeries }) {
  * @param {HTMLElement} host
  */
 export function showHeader(scene, host) {
-    const { state, profile } = scene;
+    const { state, report } = scene;
     const isDark = state.get("theme") ? state.get("theme") === "dark" : systemIsDark.matches;
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
-    const command = profile.command || "Profile";
+    const command = (report.profiles[0] || scene.profile).command || "Profile";
     document.title = `${command} – libprof`;
     fill(host,
         make("nav", {}, ...tabs(scene)),

@@ -13,8 +13,8 @@ import { explainName } from "./graph_looks.js";
 const MOST_STACKS = 12, MOST_CALLERS = 6, MOST_THREADS = 4;
 
 const SIDES = {
-    holders: { kind: "mutex", title: "Who held it", meaning: "where each let go, with the " +
-        "waiting that it caused. This is the code to shorten." },
+    holders: { kind: "mutex", title: "Who held it", meaning: "where each let go, and the " +
+        "waiting it caused." },
     waiters: { kind: "block", title: "Who waited", meaning: "where each stood still, and for " +
         "how long." },
 };
@@ -94,8 +94,8 @@ function sidePanel(scene, lock, side) {
         "label.lock": lock.name, "label.pid": lock.pid,
     });
     const whyEmpty = !scene.profileOf(kind) ? howToRecord(kind) :
-        lock.type !== "mutex" && side === "holders" ?
-            `Only a mutex has a holder to charge, and this is a wait of type ${lock.type}.` :
+        side === "holders" && !["mutex", "rwlock"].includes(lock.type) ?
+            `Only a mutex or rwlock has a holder, and this is a wait of type ${lock.type}.` :
             "None was recorded for this lock.";
     return make("section", { id: side },
         make("div", { className: "row" },
@@ -113,18 +113,17 @@ function sidePanel(scene, lock, side) {
  * @returns {import("../main.js").View}
  */
 export function locksView(scene) {
-    const { state } = scene;
+    const { state, report } = scene;
     const mutex = scene.profileOf("mutex"), block = scene.profileOf("block");
-    const either = mutex || block;
+    const process = (/** @type {Lock} */ { pid }) => report.processNames.get(pid) || pid;
 
     return host => {
         const locks = pairLocks(mutex, block, state.filters());
-        if (!either || !locks.length) {
+        if (!locks.length) {
             fill(host, noLocksNotice(scene));
             return;
         }
         const waits = (/** @type {Lock} */ lock) => lock.waiters.count || lock.holders.count;
-        const process = (/** @type {Lock} */ lock) => lock.pid && either.processName(lock.pid);
         /** @type {import("../widgets/sortable_table.js").TableContent<Lock>} */
         const content = {
             columns: [
@@ -142,13 +141,16 @@ export function locksView(scene) {
         };
         const picked = locks.find(lock => lock.id === state.get("lock")) ||
             sortRows(content).rows[0];
+        const { scrollTop } = host.querySelector("#locks") || { scrollTop: 0 };
+        const table = sortableTable("locks", { ...content, picked });
         fill(host,
             make("p", { className: "help" }, "Each row is something that threads waited for, by " +
                 "its variable's name or its address. Five threads that wait a second count as " +
-                "five seconds. Click a row for who held it and who waited."),
-            sortableTable("locks", { ...content, isPicked: lock => lock === picked }),
+                "five seconds. Click a row; to wait less, shorten what its holders do."),
+            table,
             make("h2", {}, picked.name),
             make("div", { className: "sides" }, sidePanel(scene, picked, "holders"),
                 sidePanel(scene, picked, "waiters")));
+        table.scrollTop = scrollTop;
     };
 }

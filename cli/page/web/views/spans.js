@@ -59,7 +59,16 @@ export class SpansPanel {
         this.chart = new BarChart(
             (bars, isNew) => state[isNew ? "go" : "adjust"]({ bars: stretchText(bars), zoom: "" }),
             range => state.adjust({ range: stretchText(range) }));
-        this.controls = make("div", { className: "row" });
+        /** @type {HTMLInputElement} */
+        this.budget = make("input", {
+            id: "budget", type: "number", min: "0", step: "any",
+            oninput: () => state.adjust({ budget: this.budget.value }),
+        });
+        this.summary = make("div", { className: "slot" });
+        this.menus = make("div", { className: "slot" });
+        this.controls = make("div", { className: "row" }, this.summary,
+            make("label", { title: "Over it means by more than 5%" }, "Budget", this.budget, "ms"),
+            this.menus);
         this.legend = make("div", { id: "legend" });
         this.selection = make("div", { className: "row" });
         this.layersFor = memo(stackBars);
@@ -161,17 +170,13 @@ export class SpansPanel {
     fillControls() {
         const { scene: { state, allSeries }, series, budgetNs } = this;
         const unselected = { bars: "", range: "", zoom: "" };
-        /** @type {HTMLInputElement} */
-        const budget = make("input", {
-            id: "budget", type: "number", min: "0", step: "any",
-            value: String(Number((budgetNs / 1e6).toPrecision(3))),
-            onchange: () => state.go({ budget: budget.value }),
-        });
-        fill(this.controls,
+        if (this.budget !== document.activeElement)
+            this.budget.value = String(Number((budgetNs / 1e6).toPrecision(3)));
+        fill(this.summary,
             menu("series", "", allSeries.map(each => [each.id, each.title]), series.id,
                 id => state.go({ ...unselected, series: id, budget: "" })),
-            make("p", { id: "series-summary" }, this.summaryFor(series, budgetNs)),
-            make("label", { title: "Over budget means by more than 5%" }, "Budget", budget, "ms"),
+            make("p", { id: "series-summary" }, this.summaryFor(series, budgetNs)));
+        fill(this.menus,
             menu("stack", "Colour", [["", "top function"], ["step", "step of the loop"]],
                 state.get("stack"), stack => state.go({ stack })),
             menu("order", "Order", [["", "by time"], ["slowest", "slowest first"]],

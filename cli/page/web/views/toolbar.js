@@ -16,15 +16,16 @@ import { describeSelection } from "./span_names.js";
 const MOST_CHOICES = 500, MOST_FILTERS = 12;
 
 /**
+ * @param {Scene["report"]} report
  * @param {Profile} profile
  * @param {Measure} measure
  * @returns {Map<string, [string, string][]>}
  */
-function choicesByKey(profile, measure) {
+function choicesByKey(report, profile, measure) {
     return new Map(filterKeys(profile).slice(0, MOST_FILTERS).map(key => [
         key,
         filterChoices(profile, measure, key).slice(0, MOST_CHOICES).map(([value, total]) => {
-            const name = key === "pid" ? profile.processName(value) : value;
+            const name = key === "pid" && report.processNames.get(value) || value;
             return [value, `${name} – ${formatValue(total, measure)}`];
         }),
     ]));
@@ -76,7 +77,7 @@ function describeMatches(scene) {
  * @returns {import("../main.js").View}
  */
 export function toolbar(scene) {
-    const { state } = scene;
+    const { state, report } = scene;
     /** @type {HTMLInputElement} */
     const search = make("input", {
         id: "search", type: "search", placeholder: "Search functions  ( / )", spellcheck: false,
@@ -87,14 +88,19 @@ export function toolbar(scene) {
     const controls = make("div", { className: "row" }, menus, matched, search);
     const meaning = make("p", { id: "meaning" }), notes = make("div", { id: "notes" });
     const choicesFor = memo(choicesByKey);
+    /** @param {Profile[]} profiles Not empty ones, whose notes are shown in place of the view. */
+    const showNotes = profiles => fill(notes,
+        ...[...new Set(profiles.flatMap(each => each.notes))].map(note => make("p", {}, note)));
 
     return host => {
         fill(host, controls, meaning, notes);
-        search.hidden = matched.hidden = meaning.hidden = notes.hidden = scene.view === "locks";
+        search.hidden = matched.hidden = meaning.hidden = scene.view === "locks";
         if (scene.view === "locks") {
-            const profile = scene.profileOf("block") || scene.profileOf("mutex");
-            const choices = profile ? [...choicesFor(profile, profile.defaultMeasure)] : [];
-            // A holder and its waiters share only these.
+            const sides = ["block", "mutex"].flatMap(kind => scene.profileOf(kind) || []);
+            const [first] = sides;
+            const choices = first ? [...choicesFor(report, first, first.defaultMeasure)] : [];
+            showNotes(sides.filter(side => side.size));
+            // A holder and its waiters share only the process.
             fill(menus, ...filterMenus(scene, new Map(choices.filter(([key]) => key === "pid"))));
             return;
         }
@@ -105,7 +111,7 @@ export function toolbar(scene) {
             profile.measures.length > 1 && menu("measure", "",
                 profile.measures.map(each => [each.name, describeMeasure(each)]), measure.name,
                 sample => state.go({ sample })),
-            ...filterMenus(scene, choicesFor(profile, measure)),
+            ...filterMenus(scene, choicesFor(report, profile, measure)),
             selection && toggle("unselect", `${selection} ✕`, true, () => state.go({ bars: "" })));
         if (search.value !== state.get("search")) search.value = state.get("search");
         fill(matched, describeMatches(scene));
@@ -114,9 +120,7 @@ export function toolbar(scene) {
                 `${describeMeasure(measure)}: ${formatValue(weights.now.cum[0], measure)}`),
             weights.base && ` against ${formatValue(weights.base.cum[0], measure)}`,
             `. ${describeKind(profile.kind).meaning}`);
-        // An empty profile's notes are shown in place of the view.
-        const warnings = profile.totalOf(measure) ? profile.notes : [];
-        fill(notes, ...warnings.map(note => make("p", {}, note)));
+        showNotes(profile.totalOf(measure) ? [profile] : []);
     };
 }
 

@@ -25,7 +25,7 @@ const ROWS_PER_BATCH = 100;
  *     large numbers first and text from A. By default, the first column that has numbers.
  * @property {(sort: string) => void} [onSort]
  * @property {(row: Row) => void} onPick
- * @property {(row: Row) => boolean} [isPicked]
+ * @property {Row} [picked]
  */
 
 /**
@@ -66,7 +66,7 @@ export function sortRows({ columns, rows, sort }) {
  * @param {TableContent<Row>} content
  */
 export function sortableTable(id, content) {
-    const { columns, onSort, onPick, isPicked } = content;
+    const { columns, onSort, onPick, picked } = content;
     const sorted = sortRows(content);
     const headings = columns.map(column => {
         const isSorted = column === sorted.column;
@@ -84,7 +84,7 @@ export function sortableTable(id, content) {
         const shown = body.rows.length, left = sorted.rows.length - shown - ROWS_PER_BATCH;
         body.append(...sorted.rows.slice(shown, shown + ROWS_PER_BATCH).map((row, i) => make("tr", {
             id: `${id}-row-${shown + i}`,
-            className: isPicked && isPicked(row) ? "picked" : "",
+            className: row === picked ? "picked" : "",
             tabIndex: 0,
             onclick: () => onPick(row),
             onkeydown: event => void (event.key === "Enter" && onPick(row)),
@@ -92,7 +92,8 @@ export function sortableTable(id, content) {
         fill(foot,
             left > 0 && button(`${id}-more`, `Show more (${formatCount(left)} left)`, addBatch));
     };
-    addBatch();
+    const pickedIndex = sorted.rows.findIndex(row => row === picked);
+    do addBatch(); while (body.rows.length <= pickedIndex);
     return make("div", { id, className: "table" },
         make("table", {}, make("thead", {}, make("tr", {}, ...headings)), body), foot);
 }
