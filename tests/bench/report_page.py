@@ -87,7 +87,7 @@ def main():
         print(f"\nprof report, {STACKS:,} stacks in each of cpu and wall, {FRAMES:,} frames: "
               f"{page.stat().st_size / 1e6:.1f} MB in {time.perf_counter() - start:.1f} s")
         print(f"{'page':<28}{'median':>10}{'slowest':>10}")
-        for work, fragment in [("open on the flame graph", "view=flame"), ("open on the frames", "")]:
+        for work, fragment in [("open, flame graph", "view=flame"), ("open, frames", "")]:
             print_row(work, [browser.open(page, fragment).run(
                 "return performance.getEntriesByName('shown')[0].startTime") for _ in range(5)])
         for work, fragment, action in ACTIONS:

@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness.browser import Browser
+from harness.foreign import Builder
 from harness.sandbox import WORKLOADS, wait_for
 from harness.windows import MS, TYPES, timed, write_kind
 
@@ -35,8 +36,8 @@ def report(browser, prof, out, tmp_path):
     browser.errors(), browser.requests()
     yield open_report
     assert browser.errors() == []
-    assert [url for url in browser.requests()
-            if not url.startswith((path.as_uri(), "data:", "about:"))] == []
+    assert {url.partition("#")[0] for url in browser.requests()
+            if not url.startswith(("data:", "about:"))} == {path.as_uri()}
 
 
 def write_cpu(folder):
@@ -235,6 +236,7 @@ def test_bars_are_stacked_under_a_budget(report, out):
     page = report()
     assert page.text("#series-summary") == (
         "20 frames · median 8.00 ms · 99% within 32.0 ms · slowest 32.0 ms · 2 over budget")
+    assert page.text("#total") == "wall time: 196 ms"
     assert page.find("#budget").get_attribute("value") == "8.33"
     assert page.tooltip("#bars", middle_of(15), 100) == [
         "Frame 15: 20.0 ms", "began at 136 ms on thread game", "12.0 ms (60.0%) waiting in read",
@@ -289,18 +291,19 @@ def test_frames_are_chosen_by_click_drag_and_keys(report, out):
 
 
 def test_requests_include_nested_scopes(report, out):
-    """Request 1 has a query, with a fetch in it. 98 quick requests have no detail."""
+    """Request 1 has a query in a query, with a fetch in it. 98 quick requests have no detail."""
     get = {"scope": "GET /", "thread": "worker"}
     inner = {"root_scope": "GET /", "root_span": 1, "start": MS}
     write_kind(out, "spans", [
         timed("GET /", 50, span=1, start=0, **get),
         timed("GET /;query", 40, scope="query", span=2, parent_span=1, **inner),
-        timed("GET /;query;fetch", 30, scope="fetch", span=3, parent_span=2, **inner),
+        timed("GET /;query;query", 35, scope="query", span=3, parent_span=2, **inner),
+        timed("GET /;query;query;fetch", 30, scope="fetch", span=4, parent_span=3, **inner),
         timed("GET /", 98 * 2, 98, scope="GET /", bucket=2 * MS)], start_ms=100)
     write_kind(out, "wall", [
         timed("serve;reply", 10, span=1, **get), timed("serve;reply", 196, **get),
         timed("serve;plan", 10, scope="query", span=2, root_scope="GET /", root_span=1),
-        timed("serve;read", 30, scope="fetch", span=3, root_scope="GET /", root_span=1)])
+        timed("serve;read", 30, scope="fetch", span=4, root_scope="GET /", root_span=1)])
     write_kind(out, "spans", [timed("GET /", 4, span=1, start=5 * MS, **get)], pid=200)
     write_kind(out, "wall", [timed("serve;reply", 4, span=1, **get)], pid=200)
     page = report(fragment="view=frames")
@@ -414,6 +417,17 @@ def test_a_real_programs_table_agrees_with_prof_top(report, box):
     for flat, _, cum, _, name, _ in rows:
         pattern = rf"{flat} \S+ {cum} \S+ {re.escape(name)}( .*)?"
         assert any(re.fullmatch(pattern, line) for line in lines), (flat, cum, name)
+
+
+def test_a_foreign_file_with_odd_samples(report, tmp_path):
+    builder = Builder([("widgets", "count")])
+    builder.sample([builder.location("inlined", "caller"), builder.location(address=0x40)], [7])
+    builder.sample([builder.location("gone")], [-2])
+    builder.sample([], [1])
+    page = report(profile=builder.write(tmp_path / "foreign.pb.gz"))
+    assert [page.box(0.5, row)[0] for row in range(4)] == ["all", "0x40", "caller", "inlined"]
+    assert page.text("#meaning").startswith("widgets: 8 against 2")
+    assert tint(page.box_color(0.8, 1)) == "blue"
 
 
 def test_failure_leaves_an_older_page_alone(prof, out, tmp_path):

@@ -32,8 +32,19 @@ export class Scene {
         };
     }
 
+    /** Whether the report was made for a kind that is not about time, such as the heap. */
+    get leadsWithOtherKind() {
+        return this.report.profiles.slice(0, 1).some(({ kind }) => !["cpu", "wall"].includes(kind));
+    }
+
     get view() {
-        return this.state.get("view") || (this.allSeries.length ? "frames" : "flame");
+        return this.state.get("view") ||
+            (this.allSeries.length && !this.leadsWithOtherKind ? "frames" : "flame");
+    }
+
+    /** Whether only the samples of a series count. */
+    get isOfSpans() {
+        return this.allSeries.length > 0 && (this.view === "frames" || this.selectedBars !== null);
     }
 
     /** @param {string} kind */
@@ -50,7 +61,7 @@ export class Scene {
     get profile() {
         const { profiles, spans } = this.report;
         return this.profileOf(this.state.get("kind")) ||
-            (this.allSeries.length ? this.timeProfile : undefined) ||
+            (this.isOfSpans && !this.leadsWithOtherKind ? this.timeProfile : undefined) ||
             profiles[0] || /** @type {Profile} */ (spans);
     }
 
@@ -82,7 +93,7 @@ export class Scene {
 
     get weights() {
         const { series, selectedBars } = this;
-        const spans = series && (selectedBars || this.view === "frames") &&
+        const spans = series && this.isOfSpans &&
             [series.id, this.state.get("order"), selectedBars, this.isVersusTypical];
         return this.remembered.weights(
             JSON.stringify([this.profile.kind, this.measure.name, this.state.filters(), spans]));
@@ -101,7 +112,7 @@ export class Scene {
             sample => Number(isNow(sample) && passes(sample)),
             isBase && (sample => (isBase(sample) && passes(sample) ? share : 0)));
 
-        if (!series || !(selectedBars || this.view === "frames")) {
+        if (!series || !this.isOfSpans) {
             const isBase = (/** @type {number} */ sample) => sample >= profile.firstBaseSample;
             return weighSides(sample => !isBase(sample), profile.hasBase ? isBase : null);
         }

@@ -88,9 +88,13 @@ export function findSeries(spans, tree) {
     for (let sample = 0; sample < spans.firstBaseSample; sample++) {
         const [name, thread, pid, tid] =
             [names, threads, pids, tids].map(column => spans.labelText(column[sample]));
-        const owners = name ? [seriesFor(`scope:${name}`, name, "scope", sample)] :
-            [seriesFor(`frames:${pid}:${tid}`, `${thread} (${tid}): frames`, "frame", sample)];
-        if (name && !tree.parent[spans.nodes[sample]])
+        const node = spans.nodes[sample], owners = [];
+        if (!name)
+            owners.push(seriesFor(`frames:${pid}:${tid}`, `${thread} (${tid})`, "frame", sample));
+        // A scope inside one of its own name is part of that one's bar.
+        if (name && tree.isOutermost[node])
+            owners.push(seriesFor(`scope:${name}`, name, "scope", sample));
+        if (name && !tree.parent[node])
             owners.push(seriesFor("scopes", "All outermost scopes", "scope", sample));
         const count = counts[sample];
         const durationNs = durations[sample] * wall.factor / (count || 1);
@@ -154,7 +158,7 @@ export function countLongerThan(series, limitNs) {
 }
 
 /**
- * Says which bar each sample of a profile belongs to: the innermost, if bars nest.
+ * Says which bar each sample of a profile belongs to.
  * @param {Series} series
  * @param {Profile} profile
  */
@@ -163,11 +167,15 @@ export function barsOfSamples(series, profile) {
     const [pids, tids, frames, names, rootNames, ids, rootIds] =
         ["pid", "tid", "frame", "scope", "root_scope", "span", "root_span"]
             .map(key => profile.labelColumn(key));
+    // If all spans have bars, a sample without one came before the first or in an unfinished one.
+    const noBar = series.summed.length ? SUMMED : OUTSIDE;
     if (series.noun === "frame") {
-        const byFrame = new Map(series.bars.map((span, bar) => [span.id, bar + 1]));
-        for (let sample = 0; sample < profile.firstBaseSample; sample++)
-            if (pids[sample] === series.pid && tids[sample] === series.tid)
-                bars[sample] = (byFrame.get(frames[sample]) || SUMMED + 1) - 1;
+        const byFrame = new Map(series.bars.map((span, bar) => [span.id, bar]));
+        for (let sample = 0; sample < profile.firstBaseSample; sample++) {
+            if (pids[sample] !== series.pid || tids[sample] !== series.tid) continue;
+            const bar = byFrame.get(frames[sample]);
+            bars[sample] = bar === undefined ? noBar : bar;
+        }
         return bars;
     }
 
@@ -179,7 +187,7 @@ export function barsOfSamples(series, profile) {
             .find(each => each !== undefined);
         if (bar !== undefined) bars[sample] = bar;
         else if ([names, rootNames].some(of => series.names.has(profile.labelText(of[sample]))))
-            bars[sample] = SUMMED;
+            bars[sample] = noBar;
     }
     return bars;
 }

@@ -8,12 +8,12 @@ import { button, fill, make, toggle } from "../widgets/dom.js";
 export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 /** @param {Scene} scene */
-function facts({ profile, view, selectedBars }) {
+function facts({ profile, isOfSpans }) {
     const pids = new Set(profile.sources.map(each => each.pid));
     return [
         profile.durationNs > 0 && `over ${formatTime(profile.durationNs)}`,
         pids.size > 1 && counted(pids.size, "process"),
-        profile.hasBase && view !== "frames" && !selectedBars && "compared with a base",
+        profile.hasBase && !isOfSpans && "compared with a base",
         profile.isFiltered && "filtered by options",
     ].filter(Boolean).join(" · ");
 }

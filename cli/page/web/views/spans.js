@@ -51,6 +51,14 @@ function describeSeries(series, budgetNs) {
         (series.summed.length ? ` · the slowest ${formatCount(series.bars.length)} have bars` : "");
 }
 
+/**
+ * @param {Series} series
+ * @returns {[string, string]}
+ */
+function seriesChoice({ id, noun, title }) {
+    return [id, noun === "frame" ? `Frames of ${title}` : title];
+}
+
 export class SpansPanel {
     /** @param {Scene} scene It must have a series. */
     constructor(scene) {
@@ -173,7 +181,7 @@ export class SpansPanel {
         if (this.budget !== document.activeElement)
             this.budget.value = String(Number((budgetNs / 1e6).toPrecision(3)));
         fill(this.summary,
-            menu("series", "", allSeries.map(each => [each.id, each.title]), series.id,
+            menu("series", "", allSeries.map(seriesChoice), series.id,
                 id => state.go({ ...unselected, series: id, budget: "" })),
             make("p", { id: "series-summary" }, this.summaryFor(series, budgetNs)));
         fill(this.menus,

@@ -129,7 +129,7 @@ export function toolbar(scene) {
  * @param {Scene} scene
  * @returns {import("../widgets/dom.js").Child[]}
  */
-export function whyNoSamples({ state, profile, measure, selectedBars, view }) {
+export function whyNoSamples({ state, profile, measure, isOfSpans }) {
     if (!profile.totalOf(measure)) {
         const other = profile.measures.find(each => profile.totalOf(each));
         return [
@@ -143,6 +143,6 @@ export function whyNoSamples({ state, profile, measure, selectedBars, view }) {
         return ["No sample passes the filters.",
             button("unfilter", "Remove the filters", () => state.go(state.withoutFilters()))];
     }
-    return [selectedBars || view === "frames" ? "No sample of this kind fell there. Samples are " +
-        "taken now and then, so a short span may get none: drag over several." : ""];
+    return [isOfSpans && "No sample of this kind fell there. Samples are taken now and then, so " +
+        "a short span may get none: drag over several."];
 }

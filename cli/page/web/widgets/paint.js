@@ -29,7 +29,7 @@ export function matchColor() {
  * @param {import("../model/report.js").Functions} functions
  */
 export function functionColors({ names, binaries }) {
-    const isLibrary = (/** @type {string} */ binary) => Number(!binary || /\.so\b/.test(binary));
+    const isLibrary = (/** @type {string} */ binary) => Number(/\.so\b|^\[/.test(binary));
     const ranked = [...new Set(binaries.filter(Boolean))]
         .sort((a, b) => isLibrary(a) - isLibrary(b));
     const hues = new Map(ranked.map((binary, i) => [binary, BINARY_HUES[i % BINARY_HUES.length]]));
