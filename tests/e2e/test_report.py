@@ -254,7 +254,7 @@ def test_bars_are_stacked_under_a_budget(report, out):
 
     page.find("#budget").send_keys(Keys.CONTROL, "a", Keys.NULL, "25")
     assert page.text("#series-summary").endswith("1 over budget")
-    budget_line = {page.color("#bars", 0.9 + x / 1000, 45)[3] for x in range(8)}
+    budget_line = {page.color("#bars", 0.8 + x / 1000, 45)[3] for x in range(8)}
     assert budget_line == {0, 255}
     page.choose("#stack", "step")
     assert page.texts("#legend span") == [
@@ -307,7 +307,8 @@ def test_requests_include_nested_scopes(report, out):
     write_kind(out, "spans", [timed("GET /", 4, span=1, start=5 * MS, **get)], pid=200)
     write_kind(out, "wall", [timed("serve;reply", 4, span=1, **get)], pid=200)
     page = report(fragment="view=frames")
-    assert page.text("#series-summary").startswith("100 scopes · median 2.00 ms · 99% within 4.00")
+    assert page.text("#series-summary").startswith(
+        "100 requests · median 2.00 ms · 99% within 4.00 ms")
     page.click_bar(0.75)
     page.click("#versus")
     assert page.text("#meaning").startswith("wall time: 50.0 ms against 2.50 ms")

@@ -13,8 +13,8 @@
  *
  * @typedef {object} Series
  * @property {string} id
- * @property {string} title
- * @property {"frame" | "scope"} noun
+ * @property {string} title The thread or the name; "" for all outermost scopes together.
+ * @property {"frame" | "scope" | "request"} noun
  * @property {Span[]} bars
  * @property {{durationNs: number, count: number}[]} summed Spans that have no detail.
  * @property {number} count Of both sorts.
@@ -26,6 +26,8 @@
 
 /** In place of a bar's index: of no span of the series, or of one that has no bar. */
 export const OUTSIDE = -1, SUMMED = -2;
+
+const HTTP_REQUEST = /^[A-Z]+ \//;
 
 /**
  * Label ids stay below 2^26, so two fit in one number.
@@ -95,7 +97,7 @@ export function findSeries(spans, tree) {
         if (name && tree.isOutermost[node])
             owners.push(seriesFor(`scope:${name}`, name, "scope", sample));
         if (name && !tree.parent[node])
-            owners.push(seriesFor("scopes", "All outermost scopes", "scope", sample));
+            owners.push(seriesFor("scopes", "", "scope", sample));
         const count = counts[sample];
         const durationNs = durations[sample] * wall.factor / (count || 1);
         const startNs = Number(spans.labels.values[starts[sample]]) + (offsetsNs.get(pid) || 0);
@@ -115,6 +117,8 @@ export function findSeries(spans, tree) {
         }
     }
     linkParents(spans, allScopes, parentIds);
+    for (const series of found.values())
+        if ([...series.names].every(name => HTTP_REQUEST.test(name))) series.noun = "request";
 
     const ranked = [...found.values()]
         .filter(series => series.id !== "scopes" || series.names.size > 1)

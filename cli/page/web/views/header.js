@@ -20,9 +20,9 @@ function facts({ profile, isOfSpans }) {
 
 /** @param {Scene} scene */
 function tabs({ state, view, allSeries }) {
-    const nouns = new Set(allSeries.map(series => series.noun));
-    const spans = nouns.size !== 1 ? "Frames and requests" : nouns.has("frame") ? "Frames" :
-        "Requests and scopes";
+    const present = Object.entries({ frame: "Frames", request: "Requests", scope: "Scopes" })
+        .filter(([noun]) => allSeries.some(series => series.noun === noun));
+    const spans = present.length ? present[0][1] : "Frames and requests";
     return Object.entries({
         flame: "Flame graph", table: "Table", callers: "Callers", locks: "Locks", frames: spans,
     }).map(([id, title]) => toggle(`view-${id}`, title, id === view, () => state.go({ view: id })));

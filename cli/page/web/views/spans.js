@@ -56,7 +56,8 @@ function describeSeries(series, budgetNs) {
  * @returns {[string, string]}
  */
 function seriesChoice({ id, noun, title }) {
-    return [id, noun === "frame" ? `Frames of ${title}` : title];
+    const all = noun === "request" ? "All requests" : "All outermost scopes";
+    return [id, noun === "frame" ? `Frames of ${title}` : title || all];
 }
 
 export class SpansPanel {

@@ -154,10 +154,11 @@ function drawGuides(pen, content, slots, topNs, width) {
     pen.strokeStyle = themeColor("paper");
     pen.lineWidth = 4;
     pen.lineJoin = "round";
+    pen.textAlign = "right";
     /** @type {(text: string, y: number) => void} */
     const mark = (text, y) => {
-        pen.strokeText(text, 3, y);
-        pen.fillText(text, 3, y);
+        pen.strokeText(text, width - 3, y);
+        pen.fillText(text, width - 3, y);
     };
     mark(`budget ${formatTime(budgetNs)}`, budgetY - 9);
     if (budgetY > HEADROOM + 24) mark(formatTime(topNs), HEADROOM);
