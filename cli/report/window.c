@@ -36,7 +36,7 @@ bool window_load(struct window *window, const struct request *request, kind_set 
             has_sample_type(one.kind, request->sample_type) ? request->sample_type : NULL;
         one.filter = request->filter;
         /* A span's stack is of scopes' names, which no pattern for functions is meant for. */
-        if (!strcmp(kind_table[one.kind].name, "spans"))
+        if (one.kind == KIND_SPANS)
             one.filter.focus.count = one.filter.ignore.count = 0;
         struct view *view = &window->views[window->count++];
         if (!view_load_beside(view, &one, window->views))

@@ -420,6 +420,19 @@ def test_a_real_programs_table_agrees_with_prof_top(report, box):
         assert any(re.fullmatch(pattern, line) for line in lines), (flat, cum, name)
 
 
+def test_a_real_loops_slow_frame_shows_its_cause(report, box):
+    box.run("example_frames")
+    page = report(profile=box.out, fragment="kind=cpu")
+    assert page.text("#series-summary").startswith("240 frames")
+    page.click_bar(79.5 / 240)
+    assert page.text("#selection").startswith("Frame 80: ")
+    page.click("#view-table")
+    recorded = {name for sample in box.profile("cpu").samples for name in sample.names
+                if sample.labels.get("frame") == 80 and sample.values["cpu"]}
+    assert "find_paths" in recorded
+    assert {row[4] for row in page.rows("#functions")} == recorded
+
+
 def test_a_foreign_file_with_odd_samples(report, tmp_path):
     builder = Builder([("widgets", "count")])
     builder.sample([builder.location("inlined", "caller"), builder.location(address=0x40)], [7])

@@ -20,7 +20,7 @@ import { freshPen, layerColors, neutralColor, themeColor } from "./paint.js";
 
 const STRIP_HEIGHT = 26, HEADROOM = 10, FLOOR = 172, AXIS_HEIGHT = 18, CAPTION_SPACING = 170;
 /** A higher spike is cut off, or it would flatten the rest. */
-const TALLEST_IN_BUDGETS = 6;
+const TALLEST_IN_BUDGETS = 4;
 
 /**
  * @param {ChartContent["bars"]} bars
