@@ -121,6 +121,11 @@ def test_table_sorts(report, out):
     page.click("#functions-row-2")
     assert page.text("#center") == "parse 600 ms (60.0%)"
 
+    write_kind(out, "cpu", [timed(f"f{n}", n) for n in range(1, 151)])
+    page = report(fragment="view=table")
+    page.click("#functions-more")
+    assert list(flats(page)) == [f"f{n}" for n in range(150, 0, -1)]
+
 
 def test_filters_by_thread_process_and_scope(report, out):
     write_cpu(out)
@@ -136,6 +141,13 @@ def test_filters_by_thread_process_and_scope(report, out):
     page.click("#unfilter")
     page.choose("#filter-scope", "load")
     assert flats(page) == {"read_token": "400 ms", "copy": "200 ms"}
+
+
+def test_threads_of_one_name_are_told_apart(report, out):
+    write_kind(out, "cpu", [timed(f"job_{tid}", tid, thread="app", tid=tid) for tid in (11, 12)])
+    page = report(fragment="view=table")
+    page.choose("#filter-tid", "11")
+    assert flats(page) == {"job_11": "11.0 ms"}
 
 
 def test_difference_is_red_and_blue(report, out, tmp_path):
@@ -187,7 +199,7 @@ def test_empty_views_say_why(report, out):
         assert reason in page.text(".empty")
 
 
-def test_locks_pair_holders_with_waiters(report, out):
+def test_locks_pair_holders_with_waiters(report, out, tmp_path):
     write_kind(out, "mutex", [timed("main;flush", 300, 3, lock="table", thread="writer"),
                               timed("main;trim", 100, lock="table"), timed("log", 20, lock="file")])
     write_kind(out, "block", [timed("main;look_up", 400, 4, lock="table", wait="mutex"),
@@ -208,6 +220,10 @@ def test_locks_pair_holders_with_waiters(report, out):
     assert page.texts(".sides li b") == ["log", "print"]
     page.click("#waiters-graph")
     assert page.box(0.99, 1) == ["print", "20.0 ms (100.0%)"]
+
+    write_kind(tmp_path / "old", "mutex", [timed("flush", 105, lock="table")], pid=7)
+    page = report("--base", tmp_path / "old", fragment="view=locks")
+    assert page.rows("#locks")[0][3:5] == ["405 ms", "+300 ms"]
 
 
 def write_frames(folder):
@@ -327,6 +343,21 @@ def test_a_spike_shows_among_more_frames_than_pixels(report, out):
     assert 4490 < int(re.search(r"\d+", page.text("#selection"))[0]) < 4510
     page.click("#slowest")
     assert page.tooltip("#bars", 0.5005, 100)[0] == "Frame 3001: 40.0 ms"
+    page.choose("#order", "slowest")
+    page.turn_wheel("#bars", 0, -4000)
+    wait_for(lambda: page.address().get("range") == ["1-10"], "the zoom")
+    assert page.tooltip("#bars", 0.09, 100)[0] == "Frame 3001: 40.0 ms"
+
+
+def test_without_wall_time_bars_show_cpu_time(report, out):
+    write_kind(out, "spans", [timed("frame", 10, tid=1, frame=1, start=0),
+                              timed("quick", 5, 5, scope="quick", bucket=MS)])
+    write_kind(out, "cpu", [timed("main;sum<a<b>, c>::operator>>", 4, tid=1, frame=1)])
+    page = report()
+    assert page.tooltip("#bars", 0.5, 100)[2:] == [
+        "6.00 ms (60.0%) waiting, or no samples", "4.00 ms (40.0%) sum<…>::operator>>"]
+    page.choose("#series", "scope:quick")
+    assert "There are no bars" in page.text("#spans")
 
 
 def test_the_address_keeps_the_view(report, out):

@@ -1,4 +1,4 @@
-/* Numbers as people read them, and as `prof top` prints them. */
+/* Numbers as `prof top` prints them, and names cut down to fit. */
 
 /** @typedef {Pick<import("./model/report.js").Measure, "dimension" | "factor">} Unit */
 
@@ -50,6 +50,20 @@ export function formatChange(now, base, unit) {
  */
 export function formatPercent(part, whole) {
     return `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
+}
+
+/**
+ * A C++ or Rust name with "<…>" for its template arguments.
+ * @param {string} name
+ */
+export function withoutTemplates(name) {
+    let depth = 0, short = "";
+    for (const piece of name.split(/(operator[<>=-]+|->|[<>])/)) {
+        if (piece === ">" && depth) depth--;
+        if (!depth) short += piece === "<" ? "<…" : piece;
+        if (piece === "<") depth++;
+    }
+    return short;
 }
 
 /**

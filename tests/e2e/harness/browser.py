@@ -122,6 +122,11 @@ class Browser:
     def click_bar(self, across, drag_to=None):
         self.point("#bars", across, 100, 0, drag_to)
 
+    def turn_wheel(self, canvas, across, pixels):
+        actions = ActionBuilder(self.driver)
+        actions.wheel_action.scroll(*self.place(canvas, across, 10), delta_y=pixels)
+        actions.perform()
+
     def address(self):
         return parse_qs(urlsplit(self.driver.current_url).fragment)
 

@@ -3,7 +3,7 @@
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {(sample: number) => boolean} SampleTest */
 
-const LEADING_KEYS = ["pid", "thread", "scope"];
+const LEADING_KEYS = ["pid", "thread", "tid", "scope"];
 
 /**
  * The label keys that are worth a filter.
@@ -13,7 +13,12 @@ export function filterKeys(profile) {
     const others = [...profile.labelKeys]
         .filter(([key, isText]) => isText && key !== "root_scope" && !LEADING_KEYS.includes(key))
         .map(([key]) => key);
-    return [...LEADING_KEYS.filter(key => profile.labelKeys.has(key)), ...others.sort()];
+    const distinct = (/** @type {string} */ key) => new Set(profile.labelColumn(key)).size;
+    // Threads often share a name. Their ids tell them apart, though only within one run.
+    const needsIds = !profile.hasBase &&
+        distinct("tid") > Math.max(distinct("thread"), distinct("pid"));
+    const leading = LEADING_KEYS.filter(key => profile.labelKeys.has(key));
+    return [...leading.filter(key => key !== "tid" || needsIds), ...others.sort()];
 }
 
 /**

@@ -1,6 +1,6 @@
 /* The chart of frames or requests, which chooses the samples of the flame graph below it. */
 
-import { counted, formatCount, formatPercent, formatTime } from "../format.js";
+import { counted, formatCount, formatPercent, formatTime, withoutTemplates } from "../format.js";
 import { memo } from "../memo.js";
 import { countLongerThan, percentilesNs } from "../model/series.js";
 import { stackBars } from "../model/stacking.js";
@@ -155,8 +155,8 @@ export class SpansPanel {
 
     /** @private @param {Layer} layer */
     layerName(layer) {
-        return (layer.isWaiting ? "waiting in " : "") +
-            (this.scene.report.functions.names[layer.function] || "other functions");
+        const name = withoutTemplates(this.scene.report.functions.names[layer.function]);
+        return (layer.isWaiting ? "waiting in " : "") + (name || "other functions");
     }
 
     /**

@@ -14,6 +14,7 @@ import { describeSelection } from "./span_names.js";
 /** @typedef {import("../model/report.js").Measure} Measure */
 
 const MOST_CHOICES = 500, MOST_FILTERS = 12;
+const KEY_TITLES = new Map([["pid", "process"], ["tid", "thread id"]]);
 
 /**
  * @param {Scene["report"]} report
@@ -42,7 +43,7 @@ function filterMenus({ state }, choicesOf) {
         const chosen = state.get(`label.${key}`), choices = [...choicesOf.get(key) || []];
         if (chosen && !choices.some(([value]) => value === chosen)) choices.push([chosen, chosen]);
         if (!chosen && choices.length < (key === "pid" || key === "thread" ? 2 : 1)) return null;
-        const label = menu(`filter-${key}`, key === "pid" ? "process" : key,
+        const label = menu(`filter-${key}`, KEY_TITLES.get(key) || key,
             [["", "all"], ...choices], chosen, value => state.go({ [`label.${key}`]: value }));
         label.classList.toggle("active", chosen !== "");
         return label;

@@ -1,6 +1,7 @@
 /* Draws boxes in rows, and tells which one the pointer is on. The canvas is only as large as the
  * part that is scrolled into view. */
 
+import { withoutTemplates } from "../format.js";
 import { make } from "./dom.js";
 import { freshPen, neutralColor, themeColor } from "./paint.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
@@ -52,11 +53,17 @@ function layOut(root, width) {
 }
 
 /**
+ * Gives up a name's template arguments first, then its namespaces, and then its end.
  * @param {CanvasRenderingContext2D} pen
- * @param {string} text
+ * @param {string} name
  * @param {number} room
  */
-function fitted(pen, text, room) {
+function fitted(pen, name, room) {
+    const fits = (/** @type {string} */ form) =>
+        form.length < room / 3 && pen.measureText(form).width <= room;
+    if (fits(name)) return name;
+    const plain = withoutTemplates(name);
+    const text = fits(plain) ? plain : plain.replace(/^([\w<…>]+::)+/, "");
     let length = Math.min(text.length, Math.ceil(room / 3));
     for (;;) {
         const shown = length === text.length ? text : `${text.slice(0, length)}…`;
