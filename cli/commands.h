@@ -6,6 +6,7 @@
 
 int run_main(int count, char **arguments);
 int top_main(int count, char **arguments);
+int page_main(int count, char **arguments);
 int list_main(int count, char **arguments);
 int disasm_main(int count, char **arguments);
 int spans_main(int count, char **arguments);

@@ -17,6 +17,7 @@ static const struct subcommand {
     {"disasm", "REGEX [PROFILE...]", "Show a function's cost by instruction", disasm_main},
     {"spans", "[PROFILE...]", "Show the slowest frames and requests, and why", spans_main},
     {"graph", "[PROFILE...] -o FILE", "Draw the call graph as SVG, PDF or PNG", graph_main},
+    {"report", "[PROFILE...] -o FILE", "Write a page: flame graph, locks, frames", page_main},
     {"merge", "[PROFILE...] -o FILE", "Add profiles together into one file", merge_main},
     {"export", "[PROFILE...]", "Print folded stacks for other tools", export_main},
     {"ps", "", "List the programs that are being profiled", ps_main},

@@ -1,4 +1,5 @@
 subdir('report')
+subdir('page')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -15,6 +16,8 @@ cli_sources = report_sources + files(
   'run.c',
   'threads.c',
 )
+
+cli_sources += page_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')
