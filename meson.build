@@ -82,7 +82,14 @@ prof = executable(
   'prof',
   cli_sources,
   c_args: cli_args,
-  dependencies: [control, proto, report_deps, libm, is_sanitized ? [] : dependency('jemalloc')],
+  dependencies: [
+    control,
+    proto,
+    report_deps,
+    serve_deps,
+    libm,
+    is_sanitized ? [] : dependency('jemalloc'),
+  ],
   install: true,
 )
 

@@ -15,10 +15,10 @@
 enum { STATUS_PATIENCE_S = 3 };
 
 /* Returns -1 unless the collector is this user's, or this user is root. */
-static int send_line(uint64_t run_id, const char *line, uid_t *owner) {
+static int send_line(uint64_t run_id, const char *line, int socket_flags, uid_t *owner) {
     struct sockaddr_un name;
     socklen_t length = socket_name(&name, run_id, CONTROL_SOCKET);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | socket_flags, 0);
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){STATUS_PATIENCE_S, 0},
                sizeof(struct timeval));
     struct ucred peer = {0};
@@ -48,7 +48,7 @@ static bool receive(int connection, struct reply *reply) {
 }
 
 static bool ask_status(struct collector *collector) {
-    int connection = send_line(collector->run_id, "status", &collector->uid);
+    int connection = send_line(collector->run_id, "status", 0, &collector->uid);
     if (connection < 0)
         return false;
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){STATUS_PATIENCE_S, 0},
@@ -174,10 +174,22 @@ bool target_find(const char *text, struct target *target) {
 
 int target_send(const struct target *target, const char *line) {
     uid_t unused;
-    int connection = send_line(target->run_id, line, &unused);
+    int connection = send_line(target->run_id, line, 0, &unused);
     if (connection < 0)
         complain("the program has just ended");
     return connection;
+}
+
+int target_send_without_waiting(const struct target *target, const char *line) {
+    uid_t unused;
+    return send_line(target->run_id, line, SOCK_NONBLOCK, &unused);
+}
+
+bool target_has_ended(const struct target *target) {
+    int connection = target_send_without_waiting(target, "");
+    if (connection >= 0)
+        close(connection);
+    return connection < 0 && errno == ECONNREFUSED;
 }
 
 bool target_receive(int connection, struct reply *reply) {

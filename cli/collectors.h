@@ -32,6 +32,12 @@ bool target_find(const char *text, struct target *target);
 /* Returns a connection on which `line` has been sent; or complains, and returns -1. */
 int target_send(const struct target *target, const char *line);
 
+/* The same for an event loop: the connection does not block, and a failure only sets errno. */
+int target_send_without_waiting(const struct target *target, const char *line);
+
+/* Whether its collector is gone. Does not block. */
+bool target_has_ended(const struct target *target);
+
 /* Closes the connection. Complains and returns false if no whole reply comes. */
 bool target_receive(int connection, struct reply *reply);
 

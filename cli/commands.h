@@ -16,6 +16,7 @@ int export_main(int count, char **arguments);
 int ps_main(int count, char **arguments);
 int ctl_main(int count, char **arguments);
 int fetch_main(int count, char **arguments);
+int serve_main(int count, char **arguments);
 
 static inline bool asks_for_help(const char *argument) {
     return !strcmp(argument, "--help") || !strcmp(argument, "-h");

@@ -23,6 +23,7 @@ static const struct subcommand {
     {"ps", "", "List the programs that are being profiled", ps_main},
     {"ctl", "TARGET COMMAND...", "Send one of them a command: start, stop, ...", ctl_main},
     {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},
+    {"serve", "TARGET --http ADDR", "Serve its profiles over HTTP or gRPC", serve_main},
 };
 
 static void print_usage(FILE *out) {

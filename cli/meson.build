@@ -1,5 +1,6 @@
 subdir('report')
 subdir('page')
+subdir('serve')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -18,6 +19,7 @@ cli_sources = report_sources + files(
 )
 
 cli_sources += page_sources
+cli_sources += serve_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')
