@@ -87,6 +87,8 @@ prof = executable(
     proto,
     report_deps,
     serve_deps,
+    grpc_deps,
+    dependency('libcurl', version: '>= 7.85'),
     libm,
     is_sanitized ? [] : dependency('jemalloc'),
   ],

@@ -1,7 +1,9 @@
 #include "cli/collectors.h"
 #include "cli/commands.h"
 #include "cli/complain.h"
+#include "cli/grpc/client.h"
 #include "cli/output_file.h"
+#include "cli/recording.h"
 #include "cli/threads.h"
 #include "preload/control/kinds.h"
 #include "preload/control/quantity.h"
@@ -13,14 +15,13 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#define DEFAULT_RECORDING_NS (30 * SECOND_NS)
-
 static const char help[] =
     "Usage: prof fetch TARGET KIND [--seconds N] -o FILE\n"
     "       prof fetch TARGET threads\n"
     "\n"
     "Take one profile from a running program, without disturbing its windows.\n"
-    "TARGET is a pid, or a control FIFO for all processes of its tree, merged.\n"
+    "TARGET is a pid; a control FIFO, for all processes of its tree, merged; or a gRPC\n"
+    "server, as grpc://HOST:PORT or with TLS grpcs://HOST:PORT.\n"
     "KIND is binary, for the executable, or one of\n%s.\n"
     "Without -o, threads prints each thread's stack, whose lock it waits for, and any deadlock.\n"
     "\n"
@@ -29,17 +30,20 @@ static const char help[] =
     "                     Without it: cpu and wall are the unnamed window so far, or else the\n"
     "                     next 30 seconds; threads is now; the others are totals since load\n"
     "  -o, --output FILE  where to write; - is standard output\n"
+    "  --cacert FILE      with TLS, trust the certificates in this PEM file\n"
+    "  --token-file FILE  send the server this token (default $PROF_TOKEN)\n"
     "\n"
     "Examples:\n"
     "  prof fetch 1234 cpu --seconds 10 -o cpu.pprof\n"
     "  prof fetch /tmp/app.ctl heap -o heap.pprof\n"
+    "  prof fetch grpc://localhost:7070 mutex -o mutex.pprof\n"
     "  prof fetch 1234 threads\n";
 
 struct request {
     const char *target, *path;
     bool wants_help, wants_binary;
     enum kind kind;
-    int64_t duration_ns;
+    struct remote_options options;
 };
 
 static bool parse_kind(const char *text, struct request *request) {
@@ -54,22 +58,26 @@ static bool parse_kind(const char *text, struct request *request) {
 }
 
 static bool parse_arguments(int count, char **arguments, struct request *request) {
-    static const struct option options[] = {{"seconds", required_argument, NULL, 's'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"seconds", required_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'},
+        {"cacert", required_argument, NULL, 'c'},  {"token-file", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     for (int option; (option = getopt_long(count, arguments, ":ho:", options, NULL)) != -1;) {
         if (option == 'h')
             return request->wants_help = true;
+        const char *allowed;
         if (option == 'o')
             request->path = optarg;
+        else if (option == 'c')
+            request->options.cacert = optarg;
+        else if (option == 't')
+            request->options.token_file = optarg;
         else if (option != 's')
             return complain("%s %s; see prof fetch --help",
                             option == ':' ? "no value for" : "unknown option",
                             arguments[optind - 1]);
-        else if (!quantity_parse(QUANTITY_NANOSECONDS, optarg, &request->duration_ns) ||
-                 !request->duration_ns)
-            return complain("--seconds takes a time above 0, such as 10 or 0.5, not '%s'", optarg);
+        else if ((allowed = take_duration(&request->options.duration_ns, optarg)))
+            return complain("--seconds takes %s, not '%s'", allowed, optarg);
     }
     if (count - optind == 2 && !parse_kind(arguments[optind + 1], request))
         return false;
@@ -98,40 +106,46 @@ static void end_recording(int number) {
     shutdown(recording_connection, SHUT_WR);
 }
 
-static void announce_recording(int connection, const struct request *request) {
-    recording_connection = connection;
-    struct sigaction action = {.sa_handler = end_recording,
-                               .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    char time[QUANTITY_TEXT_SIZE];
-    complain("recording %s for %s; Ctrl-C ends it early", kind_table[request->kind].name,
-             quantity_format(QUANTITY_NANOSECONDS, request->duration_ns, time));
+static bool ask_collector(const struct target *target, const struct request *request,
+                          struct reply *reply) {
+    const struct kind_info *kind = &kind_table[request->kind];
+    int64_t duration_ns = request->options.duration_ns;
+    if (!duration_ns && !kind->counts_from_load && !kind->is_instant &&
+        !kinds_have(target->recording, request->kind))
+        duration_ns = DEFAULT_RECORDING_NS;
+    char time[QUANTITY_TEXT_SIZE] = "", line[128];
+    if (duration_ns)
+        quantity_format(QUANTITY_NANOSECONDS, duration_ns, time);
+    snprintf(line, sizeof line, "fetch %s %s pid=%d", kind->name, time, target->pid);
+    if ((recording_connection = target_send(target, line)) < 0)
+        return false;
+    if (duration_ns)
+        recording_begin(request->kind, duration_ns, end_recording);
+    bool is_answered = target_receive(recording_connection, reply);
+    if (duration_ns)
+        recording_end();
+    reply_show(reply, stderr);
+    return is_answered && !reply->failed && reply->data;
 }
 
-static bool fetch_profile(const struct target *target, struct request *request, FILE *out) {
-    const struct kind_info *kind = &kind_table[request->kind];
-    if (!request->duration_ns && !kind->counts_from_load && !kind->is_instant &&
-        !kinds_have(target->recording, request->kind))
-        request->duration_ns = DEFAULT_RECORDING_NS;
-    char time[QUANTITY_TEXT_SIZE] = "", line[128];
-    if (request->duration_ns)
-        quantity_format(QUANTITY_NANOSECONDS, request->duration_ns, time);
-    snprintf(line, sizeof line, "fetch %s %s pid=%d", kind->name, time, target->pid);
-    int connection = target_send(target, line);
-    if (connection < 0)
-        return false;
-    if (request->duration_ns)
-        announce_recording(connection, request);
+static bool ask_server(const struct request *request, struct reply *reply) {
+    return request->wants_binary
+               ? grpc_fetch_binary(request->target, &request->options, reply)
+               : grpc_fetch(request->target, &request->options, request->kind, reply);
+}
+
+/* `target` is NULL for a gRPC server. */
+static bool fetch(const struct target *target, const struct request *request, FILE *out) {
+    if (target && request->wants_binary)
+        return copy_executable(target->pid ? target->pid : target->first_host, out);
     struct reply reply = {0};
-    bool has_profile = target_receive(connection, &reply) && !reply.failed && reply.data;
-    reply_show(&reply, stderr);
-    if (has_profile && !request->path)
-        has_profile = threads_print(reply.data, reply.data_size, out);
-    else if (has_profile)
+    bool is_whole = target ? ask_collector(target, request, &reply) : ask_server(request, &reply);
+    if (is_whole && !request->path)
+        is_whole = threads_print(reply.data, reply.data_size, out);
+    else if (is_whole)
         fwrite(reply.data, 1, reply.data_size, out);
     reply_clear(&reply);
-    return has_profile;
+    return is_whole;
 }
 
 int fetch_main(int count, char **arguments) {
@@ -145,11 +159,10 @@ int fetch_main(int count, char **arguments) {
     /* The file is opened first, so that a bad path does not waste a recording. */
     struct target target;
     struct output_file file;
-    if (!target_find(request.target, &target) ||
+    bool is_local = !remote_is_grpc(request.target);
+    if ((is_local && !target_find(request.target, &target)) ||
         !output_file_open(&file, request.path ? request.path : "-"))
         return EXIT_FAILURE;
-    bool is_whole = request.wants_binary
-                        ? copy_executable(target.pid ? target.pid : target.first_host, file.stream)
-                        : fetch_profile(&target, &request, file.stream);
+    bool is_whole = fetch(is_local ? &target : NULL, &request, file.stream);
     return output_file_close(&file, is_whole) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

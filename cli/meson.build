@@ -1,11 +1,13 @@
 subdir('report')
 subdir('page')
 subdir('serve')
+subdir('grpc')
 
 cli_sources = report_sources + files(
   'collectors.c',
   'complain.c',
   'ctl.c',
+  'download.c',
   'fetch.c',
   'launch.c',
   'main.c',
@@ -14,12 +16,15 @@ cli_sources = report_sources + files(
   'preload_check.c',
   'progress.c',
   'ps.c',
+  'recording.c',
+  'remote.c',
   'run.c',
   'threads.c',
 )
 
 cli_sources += page_sources
 cli_sources += serve_sources
+cli_sources += grpc_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')

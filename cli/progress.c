@@ -1,5 +1,7 @@
 #include "cli/progress.h"
 
+#include "preload/control/quantity.h"
+
 #include <errno.h>
 #include <libiberty/libiberty.h>
 #include <signal.h>
@@ -7,19 +9,35 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { DELAY_US = 700000, TICK_US = 200000, LONGEST_LINE = 70 };
+enum { DELAY_US = 700000, TICK_US = 200000, LONGEST_LINE = 70, BAR_WIDTH = 30 };
 
 static const char wipe[] = "\r\33[K";
 
-/* The handler reads `line` only while `length` is not 0. */
+/* The handler reads `line` and the times only while `length` is not 0. */
 static char line[LONGEST_LINE + 1];
+static volatile int64_t began_ns, expected_ns;
 static volatile sig_atomic_t length, is_shown;
 static bool is_running;
 
 static void say(const char *bytes, size_t size) {
     is_shown |= write(STDERR_FILENO, bytes, size) > 0;
+}
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+static void say_bar(void) {
+    double filled = (double)(now_ns() - began_ns) / (double)expected_ns * BAR_WIDTH;
+    char bar[BAR_WIDTH + 3] = {'[', [BAR_WIDTH + 1] = ']', ' '};
+    for (int i = 1; i <= BAR_WIDTH; i++)
+        bar[i] = i <= filled ? '#' : '.';
+    say(bar, sizeof bar);
 }
 
 static void show(int signal) {
@@ -29,16 +47,24 @@ static void show(int signal) {
     if (length) {
         say(wipe, strlen(wipe));
         say(line, length);
+        if (expected_ns)
+            say_bar();
         say(&"-\\|/"[turn++ % 4], 1);
     }
     errno = saved_errno;
 }
 
 void progress_step(const char *doing, const char *subject) {
+    progress_timed_step(doing, subject, 0);
+}
+
+void progress_timed_step(const char *doing, const char *subject, int64_t duration_ns) {
     if (!isatty(STDERR_FILENO))
         return;
     length = 0;
-    snprintf(line, sizeof line, "prof: %s %.44s ", doing, lbasename(subject));
+    began_ns = now_ns();
+    expected_ns = duration_ns;
+    snprintf(line, sizeof line, "prof: %s %.*s ", doing, duration_ns ? 24 : 44, lbasename(subject));
     for (char *character = line; *character; character++)
         if (*character < ' ' || *character > '~')
             *character = '?';

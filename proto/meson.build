@@ -31,3 +31,31 @@ proto = declare_dependency(
   include_directories: root,
   dependencies: proto_libraries,
 )
+
+# For prof alone. Empty, Duration and Timestamp come with protobuf.
+protobuf_include = dependency('protobuf').get_variable('includedir')
+grpc_protos = files('profile_service.proto', 'reflection.proto', 'reflection_v1alpha.proto')
+grpc_protoc = [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--proto_path=' + protobuf_include]
+subdir('google/protobuf')
+grpc_generated = custom_target(
+  'grpc_messages',
+  input: grpc_protos,
+  output: ['profile_service.pb-c.c', 'profile_service.pb-c.h', 'reflection.pb-c.c', 'reflection.pb-c.h'],
+  command: [grpc_protoc, '--c_out=@OUTDIR@', '@INPUT0@', '@INPUT1@'],
+)
+grpc_descriptors = custom_target(
+  input: grpc_protos,
+  output: 'descriptors.pb',
+  command: [grpc_protoc, '--include_imports', '--descriptor_set_out=@OUTPUT@', '@INPUT@'],
+)
+grpc_descriptor_bytes = custom_target(
+  input: grpc_descriptors,
+  output: 'descriptors.inc',
+  command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed -E "s/[0-9]+/&,/g"', '@INPUT@'],
+  capture: true,
+)
+grpc_messages = declare_dependency(
+  sources: [well_known_messages, grpc_generated, grpc_descriptor_bytes],
+  include_directories: include_directories('.'),
+  dependencies: proto,
+)

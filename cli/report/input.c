@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
+#include "cli/download.h"
+#include "cli/grpc/client.h"
 #include "cli/progress.h"
 #include "cli/report/folder.h"
 #include "proto/array.h"
@@ -146,17 +148,38 @@ static bool add_file_as(struct input *input, const char *path, const char *kind)
                   : add_file_beside(input, path, kind);
 }
 
-static bool add_argument(struct input *input, const char *path, enum kind kind) {
+static bool add_url(struct input *input, const char *url, enum kind kind,
+                    const struct remote_options *remote) {
+    struct reply reply = {0};
+    char *name = download_name(url), *error = NULL;
+    struct profile *profile = NULL;
+    if (remote_is_grpc(url) ? grpc_fetch(url, remote, kind, &reply) : download(url, remote, &reply))
+        profile = pprof_decode(reply.data, reply.data_size, &error);
+    if (error)
+        complain("%s: %s", name, error);
+    bool is_added = profile && add_profile(input, name, profile);
+    reply_clear(&reply);
+    free(error);
+    free(name);
+    return is_added;
+}
+
+static bool add_argument(struct input *input, const char *path, enum kind kind,
+                         const struct remote_options *remote) {
+    enum kind chosen = kind == KIND_COUNT ? KIND_CPU : kind;
+    if (remote_is_grpc(path) || remote_is_http(path))
+        return add_url(input, path, chosen, remote);
     if (!is_file(path))
-        return add_folder(input, path, kind == KIND_COUNT ? KIND_CPU : kind);
+        return add_folder(input, path, chosen);
     return kind == KIND_COUNT ? add_file(input, path)
                               : add_file_as(input, path, kind_table[kind].name);
 }
 
-bool input_load(struct input *input, const struct words *arguments, enum kind kind) {
+bool input_load(struct input *input, const struct words *arguments, enum kind kind,
+                const struct remote_options *remote) {
     *input = (struct input){.arguments = *arguments};
     for (size_t i = 0; i < arguments->count; i++)
-        if (!add_argument(input, arguments->items[i], kind))
+        if (!add_argument(input, arguments->items[i], kind, remote))
             return false;
     return input->profile || complain("%s is of another kind, and no %s profile lies beside it",
                                       arguments->items[0], kind_table[kind].name);

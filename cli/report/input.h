@@ -1,6 +1,8 @@
-/* Loads the PROFILE arguments of a report: pprof files and output folders, merged into one. */
+/* Loads the PROFILE arguments of a report: pprof files, output folders and URLs, merged into one.
+ */
 #pragma once
 
+#include "cli/remote.h"
 #include "cli/report/options.h"
 #include "preload/control/kinds.h"
 #include "proto/profile.h"
@@ -28,9 +30,10 @@ struct input {
 /* These complain and return false on failure. Call input_free in either case. */
 
 /* A folder stands for the files of `kind` in its newest window, and a file named as another kind
- * for the one of `kind` beside it. With KIND_COUNT, files are taken as they are and folders give
- * cpu. Success means at least one file. */
-bool input_load(struct input *input, const struct words *arguments, enum kind kind);
+ * for the one of `kind` beside it. With KIND_COUNT, files are taken as they are, and folders and
+ * gRPC servers give cpu. Success means at least one file. */
+bool input_load(struct input *input, const struct words *arguments, enum kind kind,
+                const struct remote_options *remote);
 
 /* Loads another kind of the windows that `anchor` holds. Finding no file is no failure. */
 bool input_load_beside(struct input *input, const struct input *anchor, const char *kind);

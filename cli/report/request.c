@@ -40,6 +40,7 @@ static int print_help(const struct report *report, const struct cli_option *shar
     fprintf(out,
             "\nPROFILE is a pprof file, or an output folder, which stands for all processes of\n"
             "its newest window. Several are merged. The default is %s.\n"
+            "It may also be a server: grpc[s]://HOST:PORT, or a profile's http[s]:// URL.\n"
             "KIND is one of %s.\n",
             default_folder, pprof_kinds());
     return output_finish(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -64,7 +65,7 @@ int report_main(const struct report *report, int count, char **arguments) {
     struct request request = {.kind = KIND_COUNT};
     struct filter *filter = &request.filter;
     const struct cli_option shared[] = {
-        {0, "kind", "KIND", "the kind to take from a folder (default cpu)", take_kind,
+        {0, "kind", "KIND", "the kind to take from a folder or server (default cpu)", take_kind,
          .target = &request.kind},
         {0, "sample", "TYPE", "the column to show, such as samples or alloc_objects", take_text,
          .target = &request.sample_type},
@@ -89,6 +90,12 @@ int report_main(const struct report *report, int count, char **arguments) {
         {0, "binary", "PATH",
          "an executable, library or debug file to take names and\nlines from, or a folder of them",
          take_existing_path, .target = &request.binaries},
+        {0, "seconds", "N", "how long a server is to record (default 30)", take_duration,
+         .target = &request.remote.duration_ns},
+        {0, "cacert", "FILE", "with TLS, trust the certificates in this PEM file", take_text,
+         .target = &request.remote.cacert},
+        {0, "token-file", "FILE", "send the server this token (default $PROF_TOKEN)", take_text,
+         .target = &request.remote.token_file},
         {0},
     };
     const struct cli_option *const tables[] = {report->options, shared, NULL};

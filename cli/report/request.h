@@ -4,6 +4,7 @@
  * the request, with view.h for one kind or window.h for all kinds of a window. */
 #pragma once
 
+#include "cli/remote.h"
 #include "cli/report/filter.h"
 #include "cli/report/options.h"
 #include "preload/control/kinds.h"
@@ -15,6 +16,7 @@ struct request {
     const char *sample_type;
     struct filter filter;
     bool hides_runtime;
+    struct remote_options remote;
     struct words binaries; /* Files and folders to look in for executables and debug files. */
     bool needs_lines;      /* A report sets this to have missing source lines looked up. */
     const char *subject;   /* The operand before the profiles, if the report takes one. */

@@ -219,9 +219,10 @@ static enum kind kind_of_base(const struct view *view, const struct request *req
 
 bool view_load(struct view *view, const struct request *request) {
     *view = (struct view){0};
-    return input_load(&view->input, &request->profiles, request->kind) &&
+    return input_load(&view->input, &request->profiles, request->kind, &request->remote) &&
            (request->bases.count == 0 ||
-            input_load(&view->base, &request->bases, kind_of_base(view, request))) &&
+            input_load(&view->base, &request->bases, kind_of_base(view, request),
+                       &request->remote)) &&
            prepare(view, request);
 }
 

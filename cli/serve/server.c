@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
+#include "cli/grpc/connections.h"
 #include "cli/serve/call.h"
 #include "cli/serve/limits.h"
 
@@ -20,7 +21,7 @@ static const struct protocol_info {
     void (*stop)(void *service);
 } protocols[PROTOCOL_COUNT] = {
     [PROTOCOL_HTTP] = {"http", "/debug/pprof/", "http/1.1", NULL, NULL},
-    [PROTOCOL_GRPC] = {"grpc", "", "h2", NULL, NULL},
+    [PROTOCOL_GRPC] = {"grpc", "", "h2", grpc_start, grpc_stop},
 };
 
 static bool is_safe(const struct server *server, const struct serve_options *options) {

@@ -34,6 +34,10 @@ def message(*fields):
                     else bytes([number << 3 | 2, len(value)]) + value for number, value in fields)
 
 
+def framed(*messages):
+    return b"".join(len(one).to_bytes(5, "big") + one for one in messages)
+
+
 PPROF = message(
     (1, message((1, 1), (2, 2))), (11, message((1, 1), (2, 2))), (9, 5), (13, 3), (14, 1),
     (2, message((1, b"\1\2"), (2, b"\7"), (3, message((1, 3), (2, 1))))),
@@ -45,6 +49,13 @@ PPROF = message(
 
 SEEDS = {
     "pprof": [PPROF, gzip.compress(PPROF, mtime=0)],
+    "grpc": [
+        b"\0\0" + framed(message((1, b"chunk")), b"", message((1, b"x" * 120))),
+        b"\1\3" + framed(message((1, b"linux"), (8, message((1, b"A=b"), (5, message((1, 7))))))),
+        b"\2\6" + framed(message((1, 1), (2, message((1, 30), (2, 5))))) + b"\1\0\0\0\0",
+        b"\3\1" + framed(message((4, b"proto.IDName")), message((5, message((1, b"a"), (2, 1))))),
+        b"99999999H", b"250m", " 100% \n%4 é%00 ".encode(),
+    ],
     "commands": [
         b"start cpu,heap 1.5 ms name='a b'\r\nstop name=x\n# comment\n",
         b"dump all\nstatus\nhelp\nfetch mutex 2m pid=7\nget LIBPROF_KEEP\n",

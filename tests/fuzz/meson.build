@@ -1,6 +1,12 @@
 # Without the option the targets are only compiled, so that they keep up with the code.
 fuzzers = []
-foreach name, parts : {'commands': control, 'pprof': proto, 'records': fake_host, 'settings': control}
+foreach name, parts : {
+  'commands': control,
+  'grpc': grpc_framing,
+  'pprof': proto,
+  'records': fake_host,
+  'settings': control,
+}
   fuzzers += build_target(
     'fuzz_' + name,
     name + '.c',

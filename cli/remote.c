@@ -1,0 +1,44 @@
+#include "cli/remote.h"
+
+#include "cli/serve/address.h"
+#include "cli/serve/token.h"
+#include "preload/control/quantity.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *take_duration(void *duration_ns, char *text) {
+    return quantity_parse(QUANTITY_NANOSECONDS, text, duration_ns) && *(int64_t *)duration_ns
+               ? NULL
+               : "a time above 0, such as 10 or 0.5";
+}
+
+static bool has_scheme(const char *text, const char *scheme) {
+    return !strncasecmp(text, scheme, strlen(scheme));
+}
+
+bool remote_is_grpc(const char *text) {
+    return has_scheme(text, "grpc://") || has_scheme(text, "grpcs://");
+}
+
+bool remote_is_http(const char *text) {
+    return has_scheme(text, "http://") || has_scheme(text, "https://");
+}
+
+bool remote_is_tls(const char *text) {
+    return has_scheme(text, "grpcs://") || has_scheme(text, "https://");
+}
+
+char *remote_authority(const char *url) {
+    const char *authority = strstr(url, "://") + strlen("://");
+    return xstrndup(authority, strcspn(authority, "/?#"));
+}
+
+bool remote_token(const char *url, const struct remote_options *options, char **token) {
+    char *authority = remote_authority(url);
+    bool may_send = options->token_file || remote_is_tls(url) || authority_is_loopback(authority);
+    free(authority);
+    *token = NULL;
+    return !may_send || token_read(options->token_file, token);
+}

@@ -1,0 +1,27 @@
+/* What is common to targets and profiles that are given as URLs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { REMOTE_CONNECT_PATIENCE_S = 10, REMOTE_PATIENCE_S = 90 };
+
+/* Starts zeroed. */
+struct remote_options {
+    const char *cacert, *token_file;
+    int64_t duration_ns; /* Of a recording; 0 if none was given. */
+};
+
+/* For an option's table. Stores an int64_t. */
+const char *take_duration(void *duration_ns, char *text);
+
+bool remote_is_grpc(const char *text);
+bool remote_is_http(const char *text);
+bool remote_is_tls(const char *text);
+
+/* HOST:PORT or HOST, from malloc. */
+char *remote_authority(const char *url);
+
+/* Sets *token to the one to send to `url`, from malloc, or to NULL. One that merely lies in the
+ * environment never crosses a network unencrypted. Complains and returns false on failure. */
+bool remote_token(const char *url, const struct remote_options *options, char **token);
