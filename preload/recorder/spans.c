@@ -87,8 +87,10 @@ static bool report(enum record_type type, uint64_t id, uint64_t parent, const ch
     record->parent = parent;
     record->frame = LOAD(self.frame);
     char *end = append(append(room.bytes + sizeof *record, text), more_text);
+    while ((end - room.bytes) % 8)
+        *end++ = '\0'; /* What lay on the stack is the host's data. */
     record->event = thread_event(id, 0);
-    bool is_written = emit(type, record, (size_t)(end - room.bytes + 7) / 8 * 8, 0);
+    bool is_written = emit(type, record, (size_t)(end - room.bytes), 0);
     /* The first span may add wall to the open windows, which should not wait for a tick. */
     if (UNLIKELY(!LOAD(is_announced))) {
         is_announced = true;
