@@ -1,19 +1,27 @@
-/* Hooks that note their caller's registers and jump to libc, leaving no frame of their own. */
+/* Hooks that note their caller's registers and jump to libc, leaving no frame of their own unless
+ * `requests` needs to see the result. */
 #include "preload/recorder/errands.h"
+#include "preload/recorder/requests.h"
 #include "preload/recorder/thread_cell.h"
 #include "shim/next.h"
+#include "shim/request_calls.h"
 
 /* An idle server may allocate nothing, but it goes round its loop. A signal handler may call read
  * or poll, but not these. */
-#define IS_SAFE_POINT(name) (__builtin_strncmp(#name, "epoll_", sizeof "epoll_" - 1) == 0)
+#define IS_SAFE_POINT(role) ((role) == CALL_EPOLL)
 
-#define DEFINE_HOOK(name)                                              \
-    HOOK blocking_function name##_hook __asm__(#name);                 \
-    long name##_hook(long a, long b, long c, long d, long e, long f) { \
-        if (IS_SAFE_POINT(name))                                       \
-            errands_run();                                             \
-        thread_cell_note_call();                                       \
-        return NEXT(name)(a, b, c, d, e, f);                           \
+#define DEFINE_HOOK(name, role)                                                              \
+    static SLOW_PATH long name##_watched(long a, long b, long c, long d, long e, long f) {   \
+        return request_call_make(CALL_##role, NEXT(name), (const long[]){a, b, c, d, e, f}); \
+    }                                                                                        \
+    HOOK blocking_function name##_hook __asm__(#name);                                       \
+    long name##_hook(long a, long b, long c, long d, long e, long f) {                       \
+        if (IS_SAFE_POINT(CALL_##role))                                                      \
+            errands_run();                                                                   \
+        thread_cell_note_call();                                                             \
+        if (CALL_##role != CALL_NONE && UNLIKELY(requests_are_on()))                         \
+            return name##_watched(a, b, c, d, e, f);                                         \
+        return NEXT(name)(a, b, c, d, e, f);                                                 \
     }
 
 BLOCKING_CALLS(DEFINE_HOOK)

@@ -4,6 +4,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/process.h"
+#include "preload/recorder/requests.h"
 #include "shim/next.h"
 
 #include <linux/sched.h>
@@ -15,6 +16,14 @@ HOOK pid_t _Fork(void) {
     if (child == 0)
         process_in_forked_child();
     return child;
+}
+
+/* Ends in a jump: the child would overwrite a frame of this function's. */
+HOOK pid_t vfork_hook(void) __asm__("vfork");
+
+pid_t vfork_hook(void) {
+    requests_before_vfork();
+    MUST_TAIL return NEXT(vfork)();
 }
 
 /* The collector is launched with clone too, before this process is a host. */
@@ -50,6 +59,8 @@ HOOK int clone(int (*routine)(void *), void *stack, int flags, void *argument, .
         argument = &start;
         process_before_fork();
     }
+    if (flags & CLONE_VFORK)
+        requests_before_vfork();
     return NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }
 

@@ -14,6 +14,7 @@ shim_sources = files(
   'operator_new.c',
   'prctl.c',
   'process.c',
+  'request_calls.c',
   'rwlock.c',
   'semaphore.c',
   'signal_waits.c',

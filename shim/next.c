@@ -25,7 +25,7 @@ void next_resolve(void) {
 #define RESOLVE(name, version) next.name = find(#name, version);
     NEXT_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-#define RESOLVE(name) next.name = find(#name, NULL);
+#define RESOLVE(name, role) next.name = find(#name, NULL);
     BLOCKING_CALLS(RESOLVE)
 #undef RESOLVE
     is_done = true;

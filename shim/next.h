@@ -20,6 +20,12 @@
 
 #define HOOK __attribute__((visibility("default")))
 
+#if __has_attribute(musttail)
+#define MUST_TAIL __attribute__((musttail))
+#else
+#define MUST_TAIL
+#endif
+
 /* After a hook: only references that name this version of libc's reach it. */
 #define HOOK_ONLY_VERSION(name, version) __asm__(".symver " #name ", " #name "@" version ", remove")
 
@@ -74,6 +80,7 @@ int __libc_start_main(int (*main)(int, char **, char **), int argument_count, ch
     X(signalfd, NULL)                        \
     X(__libc_start_main, NULL)               \
     X(_exit, NULL)                           \
+    X(vfork, NULL)                           \
     X(_Fork, NULL)                           \
     X(clone, NULL)                           \
     X(dlclose, NULL)                         \
@@ -87,7 +94,7 @@ struct next_functions {
 #define DECLARE(name, version) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     NEXT_FUNCTIONS(DECLARE)
 #undef DECLARE
-#define DECLARE(name) blocking_function *name; // NOLINT(bugprone-macro-parentheses)
+#define DECLARE(name, role) blocking_function *name; // NOLINT(bugprone-macro-parentheses)
     BLOCKING_CALLS(DECLARE)
 #undef DECLARE
 };

@@ -1,9 +1,11 @@
 /* prctl and syscall, with which a host installs a seccomp filter, renames a thread or forks. */
 #include "preload/recorder/confinement.h"
+#include "preload/recorder/requests.h"
 #include "preload/recorder/thread.h"
 #include "preload/recorder/thread_cell.h"
 #include "shim/clone.h"
 #include "shim/next.h"
+#include "shim/request_calls.h"
 
 #include <linux/seccomp.h>
 #include <stdarg.h>
@@ -55,12 +57,6 @@ static SLOW_PATH long watch_syscall(long number, long first, long second, long t
     return result;
 }
 
-#if __has_attribute(musttail)
-#define MUST_TAIL __attribute__((musttail))
-#else
-#define MUST_TAIL
-#endif
-
 /* Declared with all its arguments so that it ends in a jump: a raw clone or vfork must find no
  * frame of this function's on the stack. */
 HOOK long syscall_hook(long, long, long, long, long, long, long) __asm__("syscall");
@@ -73,5 +69,7 @@ long syscall_hook(long number, long first, long second, long third, long fourth,
         return clone_make_call(number, first, second, third, fourth, fifth);
     thread_cell_note_call();
     __typeof__(syscall_hook) *real = (void *)NEXT(syscall);
+    if (UNLIKELY(requests_are_on()) && request_call_role(number) != CALL_NONE)
+        real = request_call_make_by_number;
     MUST_TAIL return real(number, first, second, third, fourth, fifth, sixth);
 }

@@ -16,6 +16,8 @@ enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096, MOST_THREAD_CELLS = 4096 };
 /* The collector adds this to `heap_floor` to send every thread down the slow path once. */
 #define HEAP_FLOOR_STEP (UINT64_C(1) << 40)
 
+enum { REQUESTS_CHANGE = 4 };
+
 /* What the collector wants recorded. All zero is nothing. */
 struct controls {
     _Atomic uint64_t heap_floor;
@@ -27,6 +29,7 @@ struct controls {
     _Atomic uint32_t mutex_fraction;
     _Atomic uint32_t max_depth;
     _Atomic uint32_t counts_threads;
+    _Atomic uint32_t requests; /* Unless off, the setting plus REQUESTS_CHANGE for each change. */
     _Atomic uint32_t wants_stacks; /* Running threads are to say where they are. */
 };
 

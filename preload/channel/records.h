@@ -85,6 +85,9 @@ struct thread_record {
 
 enum { SPAN_TEXT_SIZE = 128 }; /* Of a name, a key or a value, with its NUL. */
 
+/* A scope whose name begins with the mark is a request. */
+enum { REQUEST_MARK = 1, REQUEST_NAME_SIZE = SPAN_TEXT_SIZE - 1 };
+
 struct span_record {
     struct event event;
     char thread_name[THREAD_NAME_SIZE];

@@ -3,6 +3,7 @@
 #include "preload/collector/admission.h"
 #include "preload/collector/inquiries.h"
 #include "preload/collector/loop.h"
+#include "preload/collector/requests.h"
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
@@ -160,6 +161,7 @@ static bool set(const struct command *command, struct caller *caller, struct rep
                    problem.text, previous);
     if (reply->failed)
         return false;
+    requests_follow_setting();
     sampling_plan_start_counting(run.settings.profiles);
     if (!run.settings.cpu_hz)
         windows_forget_cpu_clocks();

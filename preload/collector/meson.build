@@ -38,6 +38,7 @@ collector_library = static_library(
   'procfs.c',
   'profile_builder.c',
   'remote_stack.c',
+  'requests.c',
   'roster.c',
   'run.c',
   'safe_path.c',

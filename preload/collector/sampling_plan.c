@@ -3,6 +3,7 @@
 #include "preload/collector/log.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/perf_events.h"
+#include "preload/collector/requests.h"
 #include "preload/collector/run.h"
 #include "preload/collector/windows.h"
 #include "proto/format.h"
@@ -17,7 +18,7 @@ enum { AUTO_HZ = 100, BURST_HZ = 2500, BURST_SAMPLES = 250, FAST_HZ = 2000 };
 
 static struct plan {
     int64_t cpu_period_ns, fast_period_ns, perf_offered, heap_rate, mutex_fraction, block_rate_ns,
-        max_depth, counts_threads;
+        max_depth, counts_threads, requests;
 } plan;
 
 static kind_set counting_kinds;
@@ -47,6 +48,7 @@ void sampling_plan_tell(struct channel *channel) {
     controls->mutex_fraction = plan.mutex_fraction;
     controls->block_rate_ns = plan.block_rate_ns;
     controls->counts_threads = plan.counts_threads;
+    controls->requests = plan.requests;
     if (atomic_exchange(&controls->heap_rate, plan.heap_rate) != (uint64_t)plan.heap_rate)
         controls->heap_floor += HEAP_FLOOR_STEP;
 }
@@ -84,6 +86,7 @@ static bool is_wanted(enum source source) {
 void sampling_plan_apply(void) {
     const struct settings *settings = &run.settings;
     struct plan wanted = {.max_depth = settings->max_depth,
+                          .requests = requests_control(),
                           .counts_threads = is_wanted(SOURCE_THREADCREATE)};
     if (is_wanted(SOURCE_HEAP))
         wanted.heap_rate = settings->heap_rate;

@@ -1,6 +1,7 @@
 #include "preload/collector/schedule.h"
 
 #include "preload/collector/loop.h"
+#include "preload/collector/requests.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 
@@ -28,6 +29,7 @@ struct window *schedule_open(const char *name, kind_set kinds, int64_t duration_
 }
 
 void schedule_begin(void) {
+    requests_follow_setting();
     sampling_plan_start_counting(run.settings.profiles);
     if (run.settings.start_ns == START_NOW)
         schedule_open("", 0, 0);

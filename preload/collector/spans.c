@@ -1,6 +1,7 @@
 #include "preload/collector/spans.h"
 
 #include "preload/collector/log.h"
+#include "preload/collector/requests.h"
 #include "preload/collector/run.h"
 #include "preload/collector/saved_scopes.h"
 #include "preload/collector/windows.h"
@@ -14,6 +15,7 @@ struct open_scope {
     uint64_t id;
     struct span_row row;
     int64_t provisional_end_ns; /* 0 if there is none. */
+    bool is_request;
 };
 
 static int64_t last_frame_ns;
@@ -118,10 +120,12 @@ void spans_begin_scope(struct host *host, const struct span_record *record) {
     notice_spans(host);
     if (table_count(&host->open_scopes) >= MOST_OPEN_SCOPES)
         forget_open_scopes(host);
-    if (!id)
+    bool is_request = *record->text == REQUEST_MARK;
+    const char *name = is_request ? requests_admit(record->text + 1) : record->text;
+    if (!id || !name)
         return;
     struct span_marks outer = spans_marks(host, record->parent, record->frame), marks = outer;
-    marks.path = scope_path_enter(outer.path, record->text);
+    marks.path = scope_path_enter(outer.path, name);
     marks.scope = id;
     marks.root_scope = outer.root_scope ? outer.root_scope : outer.scope;
     uint32_t saving = saved_scopes_begin(host, id, outer.saving);
@@ -129,7 +133,8 @@ void spans_begin_scope(struct host *host, const struct span_record *record) {
     *(struct open_scope *)table_add(&host->open_scopes, &id, NULL) =
         (struct open_scope){id,
                             {marks, thread_name_intern(record->thread_name), record->event.tid,
-                             outer.scope, .began_ns = host->record_ns}};
+                             outer.scope, .began_ns = host->record_ns},
+                            .is_request = is_request};
 }
 
 void spans_end_scope(struct host *host, const struct event *event) {
@@ -146,6 +151,17 @@ void spans_end_scope(struct host *host, const struct event *event) {
     }
     if (event->address) /* Even if its beginning was lost. */
         saved_scopes_end(host, event->address);
+}
+
+void spans_end_requests(struct host *host) {
+    TABLE_FOR_EACH(struct open_scope, open, &host->open_scopes) {
+        if (!open->is_request)
+            continue;
+        struct open_scope ended = *open;
+        table_remove(&host->open_scopes, open);
+        if (ended.provisional_end_ns)
+            finish(host, &ended.row, ended.provisional_end_ns);
+    }
 }
 
 void spans_label_scope(struct host *host, const struct span_record *record) {

@@ -14,6 +14,9 @@ void spans_label_scope(struct host *host, const struct span_record *record);
 void spans_begin_frame(struct host *host, const struct span_record *record);
 void spans_end_scope(struct host *host, const struct event *event);
 
+/* Those that have had a reply end with it; the others are dropped. */
+void spans_end_requests(struct host *host);
+
 /* For what a thread says that it is in. A scope that is not open counts as none. */
 struct span_marks spans_marks(const struct host *host, uint64_t scope, uint64_t frame);
 

@@ -16,6 +16,7 @@
 enum { START_NOW = 0, START_MANUAL = -1, CPU_HZ_AUTO = -1, WALL_HZ_AUTO = -1, MOST_FRAMES = 4096 };
 enum cpu_timer { CPU_TIMER_AUTO, CPU_TIMER_POSIX, CPU_TIMER_PERF };
 enum symbol_detail { SYMBOLS_NONE, SYMBOLS_NAMES, SYMBOLS_FULL };
+enum request_mode { REQUESTS_OFF, REQUESTS_HTTP, REQUESTS_SOCKET };
 enum { SETTING_TEXT_SIZE = PATH_MAX };
 
 struct settings {
@@ -23,7 +24,7 @@ struct settings {
     bool profiles_are_chosen;                         /* If not, spans add wall. */
     int64_t start_ns, duration_ns, interval_ns, keep; /* 0: now, none, none, all. */
     int64_t cpu_hz, cpu_timer, wall_hz, heap_rate, heap_growth, mutex_fraction, block_rate_ns;
-    int64_t max_depth, children, symbols, slow_ns, trace_limit;
+    int64_t max_depth, children, symbols, requests, slow_ns, trace_limit;
     char labels[LABELS_TEXT_SIZE], only[LABELS_TEXT_SIZE];
     char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX]; /* "" is the default. */
 };

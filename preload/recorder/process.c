@@ -8,6 +8,7 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/modules.h"
 #include "preload/recorder/mutex.h"
+#include "preload/recorder/requests.h"
 #include "preload/recorder/spans.h"
 #include "preload/recorder/stacks.h"
 #include "preload/recorder/thread_cell.h"
@@ -113,6 +114,7 @@ void process_in_forked_child(void) {
     mutex_forget_parent();
     cpu_sampler_forget_parent();
     spans_forget_parent();
+    requests_forget_parent();
     if (!claim_for_child.claim || !membership_move_to(claim_for_child)) {
         membership_abandon();
         role = TREE_OUTSIDER;

@@ -124,6 +124,7 @@ static void guess_controls(struct controls *guess, const struct settings *settin
     guess->block_rate_ns =
         kinds_need(settings->profiles, SOURCE_BLOCK) ? settings->block_rate_ns : 0;
     guess->counts_threads = kinds_need(settings->profiles, SOURCE_THREADCREATE);
+    guess->requests = settings->requests;
     guess->heap_floor = HEAP_FLOOR_STEP;
 }
 

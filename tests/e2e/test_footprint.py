@@ -35,6 +35,7 @@ EXPORTS = {
     epoll_wait epoll_pwait epoll_pwait2 sleep usleep nanosleep clock_nanosleep thrd_sleep pause
     sigsuspend wait waitpid waitid wait3 wait4 msgrcv msgsnd semop semtimedop
     mq_receive mq_timedreceive mq_send mq_timedsend
+    dup dup2 dup3 close fclose closefrom close_range vfork
 
     sigaction sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd
     signal bsd_signal ssignal sysv_signal __sysv_signal siginterrupt

@@ -22,11 +22,13 @@ def assert_each_thread_fills_the_window(profile):
         assert wall(profile, tid=tid) == approx(profile.message.duration_nanos, rel=0.01)
 
 
-@pytest.fixture(scope="module", params=["wall_mix", "wall_mix_with_frame_pointers"])
+@pytest.fixture(scope="module", params=[("wall_mix", "off"), ("wall_mix_with_frame_pointers", "off"),
+                                        ("wall_mix_with_frame_pointers", "http")], ids="-".join)
 def mix(installation, request):
+    program, requests = request.param
     with Sandbox(installation) as box:
-        truth = box.truth(request.param, profiles="wall", wall_hz=1000)
-        return request.param, truth, box.profile("wall")
+        truth = box.truth(program, profiles="wall", wall_hz=1000, requests=requests)
+        return program, truth, box.profile("wall")
 
 
 def test_blocked_time_goes_to_the_call_that_blocked(mix):

@@ -29,6 +29,12 @@ SEEDS = {
         b"set heap-rate=1.5MiB\nset labels \"a=b, c=d\"\n\xef\xbb\xbfstartdumpstop",
         b"set labels a=" + b"b" * 4083 + b"\n",
     ],
+    "http": [
+        b"\x03GET /a/12/123e4567-e89b-12d3-a456-426614174000?q HTTP/1.1\r\nHost: a\r\n\r\n",
+        b"\x01POST http://a/b HTTP/1.0\nContent-Length: 2\n\nab\r\nOPTIONS * HTTP/1.1\r\n",
+        b"\x07PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1;x\r\na\r\n0\r\nA: b\r\n\r\n",
+        b"\x20GET /" + b"a/1/" * 50 + b" HTTP/1.1\r\n\r\nCONNECT a:1 HTTP/1.1\r\n",
+    ],
     "settings": [
         b"LIBPROF_PROFILES=cpu, all\nLIBPROF_START=1.5h\nLIBPROF_INTERVAL=10ms\nLIBPROF_KEEP=3",
         b"LIBPROF_HEAP_RATE=16GiB\nLIBPROF_CPU_HZ=auto\nLIBPROF_CHILDREN=no\nLIBPROF_MAXDEPTH=1",

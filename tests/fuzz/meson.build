@@ -1,6 +1,6 @@
 # Without the option the targets are only compiled, so that they keep up with the code.
 fuzzers = []
-foreach name, parts : {'commands': control, 'records': fake_host, 'settings': control}
+foreach name, parts : {'commands': control, 'http': http_stream, 'records': fake_host, 'settings': control}
   fuzzers += build_target(
     'fuzz_' + name,
     name + '.c',

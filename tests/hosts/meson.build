@@ -37,6 +37,7 @@ hosts = [
   'resets_signal_handlers.c',
   'runs_generated_code.c',
   'runs_on_tiny_stacks.c',
+  'serves_connections.c',
   'shares_mutex_between_processes.c',
   'sleeps_without_retry.c',
   'spawns_commands.c',
