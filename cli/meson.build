@@ -1,4 +1,5 @@
 subdir('report')
+subdir('page')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -8,11 +9,15 @@ cli_sources = report_sources + files(
   'launch.c',
   'main.c',
   'output_file.c',
+  'pager.c',
   'preload_check.c',
+  'progress.c',
   'ps.c',
   'run.c',
   'threads.c',
 )
+
+cli_sources += page_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')
