@@ -86,7 +86,7 @@ static void thin_out(const struct host *host, struct tally *tally) {
 static void add_to(struct tally *tally, struct span_row span, int64_t ended_ns) {
     span.count = 1;
     span.total_ns = ended_ns > span.began_ns ? (double)(ended_ns - span.began_ns) : 0;
-    if (ended_ns >= tally->began_ns)
+    if (ended_ns >= tally->window->opened_ns) /* A descendant is at work before it has a tally. */
         tally_add_span(tally, &span,
                        tally->saving || span.total_ns >= (double)run.settings.slow_ns);
 }
