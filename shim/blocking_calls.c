@@ -10,18 +10,15 @@
  * or poll, but not these. */
 #define IS_SAFE_POINT(role) ((role) == CALL_EPOLL)
 
-#define DEFINE_HOOK(name, role)                                                              \
-    static SLOW_PATH long name##_watched(long a, long b, long c, long d, long e, long f) {   \
-        return request_call_make(CALL_##role, NEXT(name), (const long[]){a, b, c, d, e, f}); \
-    }                                                                                        \
-    HOOK blocking_function name##_hook __asm__(#name);                                       \
-    long name##_hook(long a, long b, long c, long d, long e, long f) {                       \
-        if (IS_SAFE_POINT(CALL_##role))                                                      \
-            errands_run();                                                                   \
-        thread_cell_note_call();                                                             \
-        if (CALL_##role != CALL_NONE && UNLIKELY(requests_are_on()))                         \
-            return name##_watched(a, b, c, d, e, f);                                         \
-        return NEXT(name)(a, b, c, d, e, f);                                                 \
+#define DEFINE_HOOK(name, role)                                                      \
+    HOOK blocking_function name##_hook __asm__(#name);                               \
+    long name##_hook(long a, long b, long c, long d, long e, long f) {               \
+        if (IS_SAFE_POINT(CALL_##role))                                              \
+            errands_run();                                                           \
+        thread_cell_note_call();                                                     \
+        if (UNLIKELY(!next.name || (CALL_##role != CALL_NONE && requests_are_on()))) \
+            return name##_watched(a, b, c, d, e, f);                                 \
+        return next.name(a, b, c, d, e, f);                                          \
     }
 
 BLOCKING_CALLS(DEFINE_HOOK)

@@ -70,6 +70,6 @@ long syscall_hook(long number, long first, long second, long third, long fourth,
     thread_cell_note_call();
     __typeof__(syscall_hook) *real = (void *)NEXT(syscall);
     if (UNLIKELY(requests_are_on()) && request_call_role(number) != CALL_NONE)
-        real = request_call_make_by_number;
+        real = syscall_watched;
     MUST_TAIL return real(number, first, second, third, fourth, fifth, sixth);
 }

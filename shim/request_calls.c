@@ -14,31 +14,51 @@
 
 /* A call's pointers are followed only once the kernel has done so, but for that of fclose. */
 
+/* Leaves each call only its own role's code: after a system call, branches are dear. */
+#define BY_ROLE inline __attribute__((always_inline))
+
 static const uint8_t roles[] = {
-    [SYS_read] = CALL_READ,          [SYS_readv] = CALL_READV,
-    [SYS_preadv2] = CALL_READV,      [SYS_recvfrom] = CALL_RECV,
-    [SYS_recvmsg] = CALL_RECVMSG,    [SYS_recvmmsg] = CALL_RECVMMSG,
-    [SYS_write] = CALL_WRITE,        [SYS_writev] = CALL_WRITEV,
-    [SYS_pwritev2] = CALL_WRITEV,    [SYS_sendto] = CALL_WRITE,
-    [SYS_sendmsg] = CALL_SENDMSG,    [SYS_sendmmsg] = CALL_SENDMMSG,
-    [SYS_sendfile] = CALL_SENDFILE,  [SYS_splice] = CALL_SPLICE,
-    [SYS_poll] = CALL_POLL,          [SYS_ppoll] = CALL_POLL,
-    [SYS_select] = CALL_SELECT,      [SYS_pselect6] = CALL_SELECT,
-    [SYS_epoll_wait] = CALL_EPOLL,   [SYS_epoll_pwait] = CALL_EPOLL,
-    [SYS_epoll_pwait2] = CALL_EPOLL, [SYS_accept] = CALL_ACCEPT,
-    [SYS_accept4] = CALL_ACCEPT,     [SYS_connect] = CALL_CONNECT,
-    [SYS_open] = CALL_OPEN,          [SYS_openat] = CALL_OPEN,
-    [SYS_dup] = CALL_DUP,            [SYS_dup2] = CALL_DUP,
-    [SYS_dup3] = CALL_DUP,           [SYS_fcntl] = CALL_FCNTL,
-    [SYS_close] = CALL_CLOSE,        [SYS_close_range] = CALL_CLOSE_RANGE,
+    [SYS_read] = CALL_READ,
+    [SYS_readv] = CALL_READV,
+    [SYS_preadv2] = CALL_READV,
+    [SYS_recvfrom] = CALL_RECV,
+    [SYS_recvmsg] = CALL_RECVMSG,
+    [SYS_recvmmsg] = CALL_RECVMMSG,
+    [SYS_write] = CALL_WRITE,
+    [SYS_writev] = CALL_WRITEV,
+    [SYS_pwritev2] = CALL_WRITEV,
+    [SYS_sendto] = CALL_WRITE,
+    [SYS_sendmsg] = CALL_SENDMSG,
+    [SYS_sendmmsg] = CALL_SENDMMSG,
+    [SYS_sendfile] = CALL_SENDFILE,
+    [SYS_splice] = CALL_SPLICE,
+    [SYS_poll] = CALL_POLL,
+    [SYS_ppoll] = CALL_POLL,
+    [SYS_select] = CALL_SELECT,
+    [SYS_pselect6] = CALL_SELECT,
+    [SYS_epoll_wait] = CALL_EPOLL,
+    [SYS_epoll_pwait] = CALL_EPOLL,
+    [SYS_epoll_pwait2] = CALL_EPOLL,
+    [SYS_accept] = CALL_ACCEPT,
+    [SYS_accept4] = CALL_ACCEPT,
+    [SYS_connect] = CALL_CONNECT,
+    [SYS_open] = CALL_OPEN,
+    [SYS_openat] = CALL_OPEN,
+    [SYS_dup] = CALL_DUP,
+    [SYS_dup2] = CALL_DUP,
+    [SYS_dup3] = CALL_DUP,
+    [SYS_fcntl] = CALL_FCNTL,
+    [SYS_close] = CALL_CLOSE,
+    [SYS_close_range] = CALL_CLOSE_RANGE,
 };
 
 enum call_role request_call_role(long number) {
     return (unsigned long)number < COUNT_OF(roles) ? roles[number] : CALL_NONE;
 }
 
-/* Descriptors are forgotten before they are closed: after, their numbers may be another thread's. */
-static struct pending_write before(enum call_role role, const long arguments[6]) {
+/* Descriptors are forgotten before they are closed: after, their numbers may be another thread's.
+ */
+static BY_ROLE struct pending_write before(enum call_role role, const long arguments[6]) {
     int fd = (int)arguments[0];
     switch (role) {
     case CALL_READ ... CALL_RECVMMSG:
@@ -117,8 +137,8 @@ static void after_message(int fd, const struct msghdr *message, ssize_t size, in
     after_receiving(fd, transfer_of(message, size), flags);
 }
 
-static void after_transfer(enum call_role role, const long arguments[6], long result,
-                           struct pending_write write) {
+static BY_ROLE void after_transfer(enum call_role role, const long arguments[6], long result,
+                                   struct pending_write write) {
     int fd = (int)arguments[0];
     void *data = (void *)arguments[1];
     struct transfer plain = {result, &(struct iovec){data, arguments[2]}, 1};
@@ -159,7 +179,7 @@ static void after_transfer(enum call_role role, const long arguments[6], long re
     }
 }
 
-static void after_other(enum call_role role, const long arguments[6], int result) {
+static BY_ROLE void after_other(enum call_role role, const long arguments[6], int result) {
     int fd = (int)arguments[0], command = (int)arguments[1];
     bool duplicates = role == CALL_DUP ||
                       (role == CALL_FCNTL && (command == F_DUPFD || command == F_DUPFD_CLOEXEC));
@@ -175,8 +195,9 @@ static void after_other(enum call_role role, const long arguments[6], int result
         connections_note_duplicate(result, fd);
 }
 
-static long make(enum call_role role, blocking_function *function, long number, const long *a) {
-    bool is_watched = requests_may_watch();
+static BY_ROLE long make(enum call_role role, blocking_function *function, long number,
+                         const long *a) {
+    bool is_watched = role != CALL_NONE && requests_are_on() && requests_may_watch();
     struct pending_write write = is_watched ? before(role, a) : (struct pending_write){0};
     long result = function ? function(a[0], a[1], a[2], a[3], a[4], a[5])
                            : NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
@@ -189,10 +210,13 @@ static long make(enum call_role role, blocking_function *function, long number, 
     return result;
 }
 
-long request_call_make(enum call_role role, blocking_function *function, const long arguments[6]) {
-    return make(role, function, 0, arguments);
-}
+#define DEFINE_WATCHED(name, role)                                                 \
+    long name##_watched(long a, long b, long c, long d, long e, long f) {          \
+        return make(CALL_##role, NEXT(name), 0, (const long[]){a, b, c, d, e, f}); \
+    }
 
-long request_call_make_by_number(long number, long a, long b, long c, long d, long e, long f) {
+BLOCKING_CALLS(DEFINE_WATCHED)
+
+long syscall_watched(long number, long a, long b, long c, long d, long e, long f) {
     return make(request_call_role(number), NULL, number, (const long[]){a, b, c, d, e, f});
 }

@@ -2,6 +2,7 @@
  * For hooks, in signal handlers too. */
 #pragma once
 
+#include "preload/recorder/host_code.h"
 #include "shim/blocking_calls.h"
 
 /* The first argument is the descriptor, unless it says otherwise. */
@@ -33,9 +34,11 @@ enum call_role {
     CALL_CLOSE_RANGE,
 };
 
-/* Makes the call, and returns its result with errno as it left it. */
-long request_call_make(enum call_role role, blocking_function *function, const long arguments[6]);
+/* Each makes its call, and returns the result with errno as the call left it. */
+#define DECLARE(name, role) INTERNAL blocking_function name##_watched;
+BLOCKING_CALLS(DECLARE)
+#undef DECLARE
 
-/* The same for `syscall`, whose numbers that have no role are CALL_NONE. */
+/* For `syscall`, whose numbers that have no role are CALL_NONE. */
 enum call_role request_call_role(long number);
-long request_call_make_by_number(long number, long a, long b, long c, long d, long e, long f);
+long syscall_watched(long number, long a, long b, long c, long d, long e, long f);

@@ -130,10 +130,10 @@ void spans_begin_scope(struct host *host, const struct span_record *record) {
     marks.root_scope = outer.root_scope ? outer.root_scope : outer.scope;
     uint32_t saving = saved_scopes_begin(host, id, outer.saving);
     marks.saving = saving ? saving : outer.saving;
-    *(struct open_scope *)table_add(&host->open_scopes, &id, NULL) = (struct open_scope){
-        id, .is_request = is_request,
-        .row = {marks, thread_name_intern(record->thread_name), record->event.tid, outer.scope,
-                .began_ns = host->record_ns}};
+    *(struct open_scope *)table_add(&host->open_scopes, &id, NULL) =
+        (struct open_scope){id, .is_request = is_request,
+                            .row = {marks, thread_name_intern(record->thread_name),
+                                    record->event.tid, outer.scope, .began_ns = host->record_ns}};
 }
 
 void spans_end_scope(struct host *host, const struct event *event) {

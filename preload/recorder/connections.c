@@ -39,7 +39,7 @@ static void *map_once(void *_Atomic *place, size_t size) {
     return found;
 }
 
-static struct descriptor *look_up(int fd) {
+static inline struct descriptor *look_up(int fd) {
     void *_Atomic *blocks = directory;
     struct descriptor *block = blocks && fd >= 0 ? blocks[fd / BLOCK_SIZE] : NULL;
     return block ? &block[fd % BLOCK_SIZE] : NULL;
@@ -93,7 +93,7 @@ static void add_connection(int fd, struct socket_label label) {
         entry->connection = (struct connection){.fd = fd, .label = label};
 }
 
-static struct descriptor *original_of(int fd) {
+static inline struct descriptor *original_of(int fd) {
     struct descriptor *entry = look_up(fd);
     return use_of(entry) == USE_DUPLICATE ? twin_of(entry) : entry;
 }

@@ -26,7 +26,8 @@ struct connection {
 /* NULL unless it is known to be one. Makes no system call. */
 struct connection *connection_find(int fd);
 
-/* Asks the kernel if need be. It may turn out to be a duplicate of `suspect`, unless that is NULL. */
+/* Asks the kernel if need be. It may turn out to be a duplicate of `suspect`, unless that is NULL.
+ */
 struct connection *connection_discover(int fd, const struct connection *suspect);
 
 /* Each of these ends the request of a connection whose last descriptor has gone. */

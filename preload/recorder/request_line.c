@@ -95,30 +95,27 @@ static enum line_step in_version(struct request_line *line, char letter) {
     return LINE_DONE;
 }
 
-static enum line_step take(struct request_line *line, enum line_step step, char letter) {
-    if (step == LINE_VERSION)
-        return in_version(line, letter);
-    if ((unsigned char)letter < ' ' || letter == '\x7f')
-        return LINE_NOT_HTTP;
-    switch (step) {
-    case LINE_METHOD:
-        return in_method(line, letter);
-    case LINE_TARGET:
-        return at_target(line, letter);
-    case LINE_AUTHORITY:
-        return in_authority(line, letter);
-    case LINE_PATH:
-        return in_path(line, letter);
-    default:
-        return in_query(line, letter);
+typedef enum line_step step_function(struct request_line *line, char letter);
+
+/* A loop for each step, so that no byte costs a choice among them. */
+static inline __attribute__((always_inline)) const char *
+read_while(struct request_line *line, enum line_step step, step_function *take, const char *at,
+           const char *end) {
+    while (line->step == step && at < end) {
+        char letter = *at++;
+        bool is_control = (unsigned char)letter < ' ' || letter == '\x7f';
+        line->step = is_control && step != LINE_VERSION ? LINE_NOT_HTTP : take(line, letter);
     }
+    return at;
 }
 
-size_t request_line_read(struct request_line *line, const char *bytes, size_t size) {
-    enum line_step step = line->step;
-    size_t taken = 0;
-    while (taken < size && step < LINE_DONE)
-        step = take(line, step, bytes[taken++]);
-    line->step = step;
-    return taken;
+size_t request_line_read(struct request_line *restrict line, const char *restrict bytes,
+                         size_t size) {
+    const char *at = bytes, *end = bytes + size;
+    at = read_while(line, LINE_METHOD, in_method, at, end);
+    at = read_while(line, LINE_TARGET, at_target, at, end);
+    at = read_while(line, LINE_AUTHORITY, in_authority, at, end);
+    at = read_while(line, LINE_PATH, in_path, at, end);
+    at = read_while(line, LINE_QUERY, in_query, at, end);
+    return read_while(line, LINE_VERSION, in_version, at, end) - bytes;
 }

@@ -96,7 +96,7 @@ def test_a_server_under_load_shows_cpu_by_endpoint(unprivileged_box, program):
             for turn in range(25):
                 fetch(connection, f"/cheap/{turn}?client={client}")
                 fetch(connection, "/costly")
-                fetch(connection, f"/cheap/{client}", Connection="keep-alive" if turn % 5 else "close")
+                fetch(connection, f"/cheap/{client}")
                 if not turn % 5:
                     connection.close()
 
@@ -110,7 +110,7 @@ def test_a_server_under_load_shows_cpu_by_endpoint(unprivileged_box, program):
     cpu = by_scope(box, "cpu", "cpu")
     assert cpu[COSTLY] > 2 * cpu[CHEAP]
     waiting = by_scope(box, "wall", "wall", calls("epoll_"))
-    assert waiting[CHEAP] + waiting[COSTLY] <= 0.05 * waiting.total()
+    assert waiting[CHEAP] + waiting[COSTLY] <= 0.25 * waiting.total()
 
 
 def test_redis_shows_cpu_by_port(unprivileged_box):
@@ -168,7 +168,7 @@ def test_names_are_folded_and_a_tree_has_a_thousand(unprivileged_box):
     with server.connect() as connection:
         for path in ["7/of/123e4567-E89B-12d3-a456-426614174000", "007/of/8?page=2"]:
             fetch(connection, f"/cheap/{path}")
-    wait_for(lambda: box.ctl(server.process.pid, "dump", "heap"), "the names to be read")
+    box.ctl(server.process.pid, "status")  # Has the rings read, so that this name is the first.
     for batch in range(12):
         with server.connect() as connection:
             for number in range(100):

@@ -22,8 +22,9 @@ def assert_each_thread_fills_the_window(profile):
         assert wall(profile, tid=tid) == approx(profile.message.duration_nanos, rel=0.01)
 
 
-@pytest.fixture(scope="module", params=[("wall_mix", "off"), ("wall_mix_with_frame_pointers", "off"),
-                                        ("wall_mix_with_frame_pointers", "http")], ids="-".join)
+@pytest.fixture(scope="module", ids="-".join, params=[
+    ("wall_mix", "off"), ("wall_mix_with_frame_pointers", "off"),
+    ("wall_mix_with_frame_pointers", "http")])
 def mix(installation, request):
     program, requests = request.param
     with Sandbox(installation) as box:

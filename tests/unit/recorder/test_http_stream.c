@@ -74,7 +74,8 @@ static void a_body_is_never_a_request(void **state) {
     check("PUT /a HTTP/1.1\r\nContent-Type: 9\r\nCONTENT-length:\t23 \r\n\r\n" DECOY, 1,
           HTTP_BETWEEN, "PUT /a");
     check("PUT /a HTTP/1.0\nContent-Length: 24\n\n" DECOY, 1, HTTP_DATA, "PUT /a");
-    check("PUT /a HTTP/1.0\nContent-Length: 18446744073709551616\n\n" DECOY, 1, HTTP_DATA, "PUT /a");
+    check("PUT /a HTTP/1.0\nContent-Length: 18446744073709551616\n\n" DECOY, 1, HTTP_DATA,
+          "PUT /a");
     check("PUT /a HTTP/1.1\r\nTransfer-Encoding: chunked\r\nContent-Length: 1\r\n\r\n"
           "17;x=1\r\n" DECOY "\r\n2E\r\n" DECOY DECOY "\r\n0\r\nContent-Length: 5\r\n\r\n",
           1, HTTP_BETWEEN, "PUT /a");
