@@ -236,8 +236,10 @@ void wall_watch_end_thread(struct host *host, struct host_thread *thread, int64_
     if (!watch->since_ns)
         begin_watching(host, thread);
     bool knows_cpu = cpu_ns > watch->clocks.run_ns && watch->has_clocks;
+    int64_t unblocked_ns =
+        knows_cpu ? cpu_ns - watch->clocks.run_ns - (int64_t)watch->unplaced_ns : 0;
     if (watch->blocked_at || knows_cpu)
         charge_blocked(host, thread,
                        watch->blocked_at ? watch->blocked_at : stack_stand_in(STAND_IN_UNSAMPLED),
-                       watch->since_ns, time_ns - (knows_cpu ? cpu_ns - watch->clocks.run_ns : 0));
+                       watch->since_ns, earlier(time_ns, time_ns - unblocked_ns));
 }

@@ -238,7 +238,7 @@ def test_another_user_cannot_send_commands_or_read_profiles(box, unprivileged_bo
         stranger.prof("ctl", target, "stop", status=1)
     assert stranger.run("sh", "-c", f"echo stop >{box.fifo}", preload=None, status=None).returncode
     assert box.ctl(process.pid, "status")["windows"]
-    assert len(box.files()) == 3
+    assert len(box.files()) == 4
     for path in box.files():
         stranger.run("cat", path, preload=None, status=1)
 

@@ -179,7 +179,7 @@ def test_meson_install_gives_a_working_pair(box):
     subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root],
                    check=True, timeout=120)
     installed = {path.name: path for path in root.rglob("*") if path.is_file()}
-    assert set(installed) == {"libprof.so", "prof"}
+    assert set(installed) == {"libprof.so", "libprof.h", "prof"}
     process = box.run(installed["prof"], "run", "cat", "/proc/self/maps", preload=None)
     assert str(installed["libprof.so"]) in process.output and len(box.files()) == 3
 

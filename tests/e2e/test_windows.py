@@ -92,7 +92,8 @@ def test_odd_program_and_window_names_are_made_safe(box):
     process.ask("ping")
     box.ctl(process.pid, "dump", "name=" + "n" * 100)
     assert names(box.files()) == [
-        f"{('my_app_v2__31m' + 'x' * 80)[:64]}.{process.pid}.{'n' * 64}.mutex.pprof"]
+        f"{('my_app_v2__31m' + 'x' * 80)[:64]}.{process.pid}.{'n' * 64}.{kind}.pprof"
+        for kind in ["mutex", "threads"]]
     assert "\x1b" not in box.prof("ctl", process.pid, "status").output + box.prof("ps").output
 
 
@@ -146,7 +147,7 @@ def test_keep_deletes_only_older_interval_windows(box):
     process.finish()
     windows = [path.name.split(".")[2] for path in box.files("obey.*")]
     last = max(int(window) for window in windows if window.isdigit())
-    assert sorted(windows) == sorted(["dump1", str(last - 1), str(last)])
+    assert sorted(windows) == sorted(["dump1", "dump1", str(last - 1), str(last)])
     assert (box.out / "other.1.1.cpu.pprof").exists()
 
 
@@ -172,13 +173,14 @@ def test_dump_closes_nothing(box):
     assert box.profile("cpu").total("cpu") == pytest.approx(first_ns + second_ns, rel=0.05)
     assert [box.profile("heap", window).flat("alloc_space", "keep_a")
             for window in ["dump1", "dump2", "1"]] == [100, 200, 200]
-    assert len(box.files()) == 7
+    assert len(box.files()) == 8
 
 
 def test_dump_of_cpu_needs_a_window(box):
     process = box.serve()
     assert "use `start cpu`" in box.ctl(process.pid, "dump", "cpu", status=1)["messages"][0]
-    assert [file["kind"] for file in box.ctl(process.pid, "dump")["files"]] == ["heap", "mutex"]
+    assert [file["kind"] for file in box.ctl(process.pid, "dump")["files"]] == [
+        "heap", "mutex", "threads"]
 
 
 def test_a_relative_dir_is_resolved_once(box):

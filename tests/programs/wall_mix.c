@@ -130,7 +130,7 @@ DISTINCT static void compute(void) {
 static struct way {
     const char *name;
     void (*block)(void);
-    int64_t blocked_ns, life_ns;
+    int64_t blocked_ns, call_ns, life_ns;
     pthread_t thread;
 } ways[] = {
 #define WAY(function) \
@@ -140,7 +140,7 @@ static struct way {
     WAY(in_raw_call),  WAY(in_big_frame), WAY(in_handler),
 };
 
-/* The time spent waiting for a CPU after a sleep is neither. */
+/* On a CPU, or waiting for one. */
 static int64_t unblocked_ns(void) {
     char line[128] = "", *rest = line;
     FILE *clocks = fopen("/proc/thread-self/schedstat", "r");
@@ -160,6 +160,7 @@ DISTINCT static void *go_own_way(void *argument) {
         int64_t start_ns = wall_ns(), before_ns = unblocked_ns();
         way->block();
         way->blocked_ns += before_ns - unblocked_ns() + wall_ns() - start_ns;
+        way->call_ns += wall_ns() - start_ns;
         check(wall_ns() - start_ns >= (BLOCK_MS - 10) * MILLISECOND);
     }
     way->life_ns = wall_ns() - born_ns;
@@ -175,8 +176,8 @@ int main(void) {
     puts("{\"ways\": {");
     for (struct way *way = ways; way < end; way++) {
         pthread_join(way->thread, NULL);
-        printf("%s\"%s\": {\"blocked_ns\": %ld, \"life_ns\": %ld}\n", way == ways ? "" : ",",
-               way->name, way->blocked_ns, way->life_ns);
+        printf("%s\"%s\": {\"blocked_ns\": %ld, \"call_ns\": %ld, \"life_ns\": %ld}\n",
+               way == ways ? "" : ",", way->name, way->blocked_ns, way->call_ns, way->life_ns);
     }
     printf("}, \"early_returns\": %d}\n", early_returns);
     return 0;
