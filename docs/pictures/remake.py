@@ -34,13 +34,13 @@ def flame_graph(box):
     redis.client("redis-benchmark", "-q", "-n", 400000, "-r", 100000, "-P", 200,
                  "-t", "set,get,lpush,sadd,zadd,hset")
     redis.stop()
-    take_picture(box, "flame-graph.png", (1280, 560))
+    take_picture(box, "flame-graph.png", (1280, 530))
 
 
 def frames(box):
     (box.folder / "game").symlink_to(BUILD / "examples/example_frames")
     box.run("./game")
-    take_picture(box, "frames.png", (1280, 720), "stack=step", ["#slowest", "#versus"])
+    take_picture(box, "frames.png", (1280, 670), "stack=step", ["#slowest", "#versus"])
 
 
 for picture in [frames, flame_graph]:

@@ -37,7 +37,7 @@ ACTIONS = [
     ("search", "view=flame",
      "find('#search').value = `_${arguments[0]}`; find('#search').oninput()"),
     ("invert", "view=flame", "find('#invert').click()"),
-    ("filter", "view=flame", "find('#filter-state').value = isOdd ? '' : 'running';"
+    ("filter", "view=flame&kind=wall", "find('#filter-state').value = isOdd ? '' : 'running';"
      "find('#filter-state').onchange()"),
     ("sort the table", "view=table", "find('#functions-by-cum').click()"),
     ("step a frame", "bars=100", "key('ArrowRight')"),
