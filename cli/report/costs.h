@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report/heading.h"
-#include "cli/report/value_format.h"
+#include "proto/value_format.h"
 
 /* With a sign if the view is a difference. */
 struct value_text costs_format(const struct view *view, int64_t value);

@@ -8,18 +8,26 @@
 
 static char default_folder[] = "libprof.out/latest";
 
+static const char *pprof_kinds(void) {
+    static char names[KINDS_TEXT_SIZE];
+    kind_set kinds = 0;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        kinds |= !kind_table[kind].own_extension << kind;
+    return kinds_format(kinds, names);
+}
+
 static const char *take_kind(void *kind, char *text) {
-    static char known[KINDS_TEXT_SIZE];
     kind_set named;
     struct problem unused;
     if (!kinds_parse(text, &named, &unused) || __builtin_popcount(named) != 1)
-        return kinds_format(~0u, known);
+        return pprof_kinds();
     *(enum kind *)kind = __builtin_ctz(named);
-    return NULL;
+    return kind_table[*(enum kind *)kind].own_extension
+               ? "a kind of pprof profile (open a trace in Perfetto)"
+               : NULL;
 }
 
 static int print_help(const struct report *report, const struct cli_option *shared) {
-    char kinds[KINDS_TEXT_SIZE];
     struct output output;
     output_begin(&output);
     output.is_paged = true;
@@ -33,7 +41,7 @@ static int print_help(const struct report *report, const struct cli_option *shar
             "\nPROFILE is a pprof file, or an output folder, which stands for all processes of\n"
             "its newest window. Several are merged. The default is %s.\n"
             "KIND is one of %s.\n",
-            default_folder, kinds_format(~0u, kinds));
+            default_folder, pprof_kinds());
     return output_finish(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -74,6 +82,10 @@ int report_main(const struct report *report, int count, char **arguments) {
          .target = &filter->span},
         {0, "frame", "N[-M]", "only samples inside these frames", filter_take_frames,
          .target = &filter->frames},
+        {0, "hide-runtime", NULL,
+         "charge what libc, the C++ library and the allocator cost\nto the functions that called "
+         "them",
+         take_switch, .target = &request.hides_runtime},
         {0, "binary", "PATH",
          "an executable, library or debug file to take names and\nlines from, or a folder of them",
          take_existing_path, .target = &request.binaries},

@@ -18,7 +18,7 @@ EXPORTS = {
     sallocx nallocx
 
     pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
-    pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2 pthread_cond_clockwait
+    pthread_cond_wait@GLIBC_2.3.2 pthread_cond_timedwait@GLIBC_2.3.2 pthread_cond_clockwait
     pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
     pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
     pthread_rwlock_unlock sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
@@ -62,9 +62,13 @@ IMPORTS_FOR_ANYWHERE = set("""
 # These do a part of what the host has just asked for.
 IMPORTS_FOR_ONE_HOOK = {"pthread_testcancel", "pthread_tryjoin_np"}
 
+# These take the allocator's locks, for `info` and `gc`.
+IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim"}
+
 # These are for start-up, and for a C++ plug-in's failed new.
 IMPORTS_FOR_START_UP = set("""
-    __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ __libc_stack_end
+    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __cxa_at_quick_exit __environ
+    __libc_stack_end
     __register_atfork environ gnu_get_libc_version on_exit pthread_key_create
     dl_iterate_phdr dladdr dlerror dlopen dlsym dlvsym
     bind clock_getres close closefrom ftruncate64 geteuid getpid getrandom
@@ -95,7 +99,7 @@ def test_imports_only_what_is_safe_in_a_host(installation):
     imports = {name.split("@")[0] for name in symbols(installation.library, "--undefined-only")}
     assert "_dl_find_object" in imports
     assert imports <= (IMPORTS_FOR_ANYWHERE | IMPORTS_FOR_ONE_HOOK | IMPORTS_FOR_START_UP
-                       | IMPORTS_OF_COMPILERS)
+                       | IMPORTS_FOR_SAFE_POINTS | IMPORTS_OF_COMPILERS)
 
 
 def test_needs_only_glibc_2_35(installation):

@@ -11,7 +11,7 @@ import pytest
 
 from harness.foreign import CPU, Builder
 from harness.profiles import Profile
-from harness.reports import flats
+from harness.reports import flats, on_terminal
 from harness.sandbox import TIMEOUT_S, Sandbox
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -96,6 +96,13 @@ def test_long_functions_changed_sources_and_odd_paths(prof, report, tmp_path):
             ["functions"][0]["lines"]} == {0, -(10**6)}
 
 
+def test_a_listing_is_paged_if_it_fills_the_screen(installation, runs):
+    for rows, is_paged in [(5, True), (500, False)]:
+        with on_terminal(installation.prof, "list", "square", runs / "full", rows=rows,
+                         PAGER="echo paged; cat") as screen:
+            assert ("paged\n" in screen.read()) == is_paged
+
+
 def test_disasm_puts_each_sample_on_its_instruction(report, runs):
     [function] = report("disasm", "square", "full", "--binary", "kept", cwd=runs)["functions"]
     assert function["name"] == "compute", "it was inlined there"
@@ -143,7 +150,8 @@ def test_bare_addresses_are_named_from_where_the_program_was(report, runs, rebui
     assert "square" not in flats(report("top", "bare", cwd=runs))
     rebuilt("app")
     top = report("top", "bare", cwd=runs)
-    assert top["functions"][0]["name"] == "square" and {"main", "__libc_start_main"} < set(flats(top))
+    assert top["functions"][0]["name"] == "square"
+    assert {"main", "__libc_start_main"} < set(flats(top))
 
 
 @pytest.mark.parametrize("profile, binary", [
