@@ -1,5 +1,6 @@
 /* Prints, as JSON, what a pair of calls costs through the hooks and straight into libc, 30 frames
  * deep. The two alternate in one process, because the same loop varies widely between processes. */
+#include "tests/bench/median.h"
 #include "tests/programs/clocks.h"
 
 #include <dlfcn.h>
@@ -46,15 +47,6 @@ DISTINCT static double time_pair(void (*loop)(struct calls), struct calls calls,
     return (double)(wall_ns() - start_ns) / PAIRS;
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double values[ROUNDS]) {
-    qsort(values, ROUNDS, sizeof *values, by_value);
-    return values[ROUNDS / 2];
-}
-
 static void compare(const char *name, void (*hooked)(struct calls), void (*direct)(struct calls)) {
     struct calls through_hooks = calls_from(RTLD_DEFAULT);
     struct calls libc = calls_from(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD));
@@ -63,7 +55,8 @@ static void compare(const char *name, void (*hooked)(struct calls), void (*direc
         plain[round] = time_pair(direct, libc, DEPTH);
         added[round] = time_pair(hooked, through_hooks, DEPTH) - plain[round];
     }
-    printf("\"%s\": {\"plain_ns\": %f, \"added_ns\": %f}", name, median(plain), median(added));
+    printf("\"%s\": {\"plain_ns\": %f, \"added_ns\": %f}", name, median(plain, ROUNDS),
+           median(added, ROUNDS));
 }
 
 static void *do_nothing(void *unused) {
