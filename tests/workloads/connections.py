@@ -187,10 +187,6 @@ def families():
 
 def elsewhere():
     client, server = connect()
-    hear(client, server, get("/thread"))
-    thread = threading.Thread(target=lambda: (hear(server, client, REPLY), mark(1)))
-    thread.start()
-    thread.join()
     client.sendall(get("/fork"))
     if not os.fork():
         server.recv(100)
@@ -198,6 +194,10 @@ def elsewhere():
         os._exit(0)
     os.wait()
     client.recv(100)
+    hear(client, server, get("/thread"))
+    thread = threading.Thread(target=lambda: (hear(server, client, REPLY), mark(1)))
+    thread.start()
+    thread.join()
     script = "import os\nwhile os.read(0, 100): os.write(1, b'x')"
     with subprocess.Popen([sys.executable, "-c", script], stdin=server, stdout=server):
         for _ in range(2):
