@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TYPE_BITS = 8, LENGTH_BITS = 16, WAKE_EVERY_WORDS = RING_WORDS / 8 };
+enum { TYPE_BITS = 8, LENGTH_BITS = 16, WAKE_EVERY_WORDS = RING_WORDS / 8, PREFETCH_WORDS = 32 };
 
 /* The top bit keeps zeroed memory and user-space addresses from passing as a header. */
 static uint64_t position_tag(uint64_t position) {
@@ -33,6 +33,9 @@ enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *
              !atomic_compare_exchange_weak_explicit(&ring->head, &start, end, memory_order_relaxed,
                                                     memory_order_relaxed));
 
+    /* The reader had these lines last, and a later writer's exchange would wait for them. */
+    __builtin_prefetch(header_at(ring, end + PREFETCH_WORDS), 1);
+    __builtin_prefetch(header_at(ring, end + PREFETCH_WORDS + CACHE_LINE / sizeof end), 1);
     size_t first = bytes_before_wrap(start + 1, size);
     memcpy(&ring->words[(start + 1) % RING_WORDS], record, first);
     if (first < size)

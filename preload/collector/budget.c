@@ -11,6 +11,8 @@
 /* Two to write a file and two to admit a host, which may happen at once. */
 enum { RESERVED_DESCRIPTORS = 4 };
 
+static size_t memory_bytes = SIZE_MAX;
+
 static rlim_t limit_of(int resource) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(resource, &limit);
@@ -21,6 +23,8 @@ void budget_start(void) {
     const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU};
     for (size_t i = 0; i < ARRAY_SIZE(resources); i++)
         setrlimit(resources[i], &(struct rlimit){limit_of(resources[i]), limit_of(resources[i])});
+    rlim_t addresses = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
+    memory_bytes = addresses < data ? addresses : data;
 }
 
 /* A new descriptor gets the lowest free number, so the number says how many are in use. */
@@ -36,8 +40,7 @@ int budget_keep_descriptor(int fd, enum descriptor_use use) {
 }
 
 size_t budget_memory_bytes(void) {
-    rlim_t addresses = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
-    return addresses < data ? addresses : data;
+    return memory_bytes;
 }
 
 bool budget_memory_is_short(void) {

@@ -15,6 +15,8 @@
 #define FRAMES_PERIOD_NS (4 * MILLISECOND_NS)
 #define SAVING_PERIOD_NS MILLISECOND_NS
 #define FRAMES_LINGER_NS (2 * SECOND_NS)
+#define PERIOD_FOR_EACH_THREAD_NS (20 * MICROSECOND_NS)
+#define IDLE_AFTER_NS SECOND_NS
 #define DISCOVERY_NS (100 * MILLISECOND_NS)
 
 enum {
@@ -24,7 +26,7 @@ enum {
 };
 
 static int64_t next_ns = NEVER, last_round_ns, discovered_ns, period_ns = AUTO_PERIOD_NS;
-static int64_t check_every_ns;
+static int64_t check_every_ns, stirred_ns, thread_count;
 static double round_cost_ns;
 
 int64_t wall_watch_next_ns(void) {
@@ -161,21 +163,29 @@ static void look_at_host(struct host *host, int64_t time_ns) {
         bool has_stirred = !watch->blocked_at || watch->was_sampled || calls != watch->calls_seen;
         if (!watch->since_ns)
             begin_watching(host, thread);
+        if (has_stirred)
+            stirred_ns = time_ns;
         if (has_stirred || check_is_due(watch, time_ns))
             look_at(host, thread, calls, has_stirred);
     }
 }
 
-/* Frames and saved scopes are short, and each is read by itself. */
+/* Frames and saved scopes are short, and each is read by itself. Otherwise rounds are fewer where
+ * they are long or find nothing; the clocks keep the amounts right. */
 static int64_t auto_period_ns(int64_t time_ns) {
-    int64_t wanted_ns = saved_scopes_need(SOURCE_WALL)                       ? SAVING_PERIOD_NS
-                        : time_ns - spans_last_frame_ns() < FRAMES_LINGER_NS ? FRAMES_PERIOD_NS
-                                                                             : AUTO_PERIOD_NS;
-    return (int64_t)fmax((double)wanted_ns, AUTO_CPU_SHARE * round_cost_ns);
+    double wanted_ns = fmax(AUTO_PERIOD_NS, (double)(thread_count * PERIOD_FOR_EACH_THREAD_NS));
+    if (saved_scopes_need(SOURCE_WALL))
+        wanted_ns = SAVING_PERIOD_NS;
+    else if (time_ns - spans_last_frame_ns() < FRAMES_LINGER_NS)
+        wanted_ns = FRAMES_PERIOD_NS;
+    else if (time_ns - stirred_ns > IDLE_AFTER_NS)
+        wanted_ns *= 2;
+    return (int64_t)fmax(wanted_ns, AUTO_CPU_SHARE * round_cost_ns);
 }
 
 static void do_round(void) {
-    int64_t time_ns = now_ns(), began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), thread_count = 0;
+    int64_t time_ns = now_ns(), began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread_count = 0;
     bool discovers = time_ns - discovered_ns >= DISCOVERY_NS;
     FOR_EACH_HOST(host) {
         if (!host->watched_since_ns || host->is_exiting || !host_has_tasks(host))
@@ -223,7 +233,7 @@ void wall_watch_tend(void) {
     if (!is_wanted)
         next_ns = NEVER;
     else if (next_ns == NEVER || next_ns <= now_ns() ||
-             (run.settings.wall_hz == WALL_HZ_AUTO && 2 * auto_period_ns(now_ns()) < period_ns))
+             (run.settings.wall_hz == WALL_HZ_AUTO && 3 * auto_period_ns(now_ns()) < period_ns))
         do_round();
 }
 
