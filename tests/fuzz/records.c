@@ -108,7 +108,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         struct tally *tally = host->totals->next ? host->totals->next : host->totals;
         contention_report_open(&host->contention, 1000, tally_add_waiting, tally);
         for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-            check_profile(host, tally, kind);
+            if (kind != KIND_TRACE) /* The saved scopes have those. */
+                check_profile(host, tally, kind);
     }
     fake_hosts_destroy();
     return 0;

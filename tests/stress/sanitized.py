@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from harness.profiles import Profile
-from harness.sandbox import Sandbox, wait_for
+from harness.sandbox import Sandbox, is_running, wait_for
 from trial import Trial, installed, limit_time
 
 
@@ -55,6 +55,17 @@ def fetches(trial, begin):
     trial.end()
 
 
+def looks_from_outside(trial, begin):
+    begin("steady_load", 1, start="manual")
+    for command in ["start all,trace name=a", "dump", "info", "gc"]:
+        trial.cue()
+        trial.ctl(*command.split())
+    assert trial.box.profile("threads", "dump1").total("goroutine") >= 2
+    trial.process.kill()
+    assert trial.box.await_profile("wall", "a").cum("wall", "main")
+    wait_for(lambda: not is_running(trial.collector.pid), "the collector's end")
+
+
 def check(run, installation):
     def begin(*arguments, **settings):
         trial.begin(*arguments, log=log, **settings)
@@ -74,5 +85,6 @@ def check(run, installation):
 
 
 with installed(Path(sys.argv[1])) as copy:
-    for each in [cpu_and_exact_heap, forks_and_execs, mutexes_and_fifo_commands, fetches]:
+    for each in [cpu_and_exact_heap, forks_and_execs, mutexes_and_fifo_commands, fetches,
+                 looks_from_outside]:
         check(each, copy)
