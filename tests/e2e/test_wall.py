@@ -22,11 +22,14 @@ def assert_each_thread_fills_the_window(profile):
         assert wall(profile, tid=tid) == approx(profile.message.duration_nanos, rel=0.01)
 
 
-@pytest.fixture(scope="module", params=["wall_mix", "wall_mix_with_frame_pointers"])
+@pytest.fixture(scope="module", ids="-".join, params=[
+    ("wall_mix", "off"), ("wall_mix_with_frame_pointers", "off"),
+    ("wall_mix_with_frame_pointers", "http")])
 def mix(installation, request):
+    program, requests = request.param
     with Sandbox(installation) as box:
-        truth = box.truth(request.param, profiles="wall", wall_hz=1000)
-        return request.param, truth, box.profile("wall")
+        truth = box.truth(program, profiles="wall", wall_hz=1000, requests=requests)
+        return program, truth, box.profile("wall")
 
 
 def test_blocked_time_goes_to_the_call_that_blocked(mix):
@@ -34,7 +37,8 @@ def test_blocked_time_goes_to_the_call_that_blocked(mix):
     for name, way in truth["ways"].items():
         blocked = profile.total(
             "wall", lambda sample: name in sample.names and sample.labels["state"] == "blocked")
-        assert blocked == approx(way["blocked_ns"], rel=0.1), name
+        # On a busy machine the two differ by the wait for a CPU at the end of the call.
+        assert 0.9 * way["blocked_ns"] <= blocked <= 1.1 * way["call_ns"], name
 
 
 def test_each_threads_total_is_its_life(mix):

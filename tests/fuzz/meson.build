@@ -3,6 +3,7 @@ fuzzers = []
 foreach name, parts : {
   'commands': control,
   'grpc': grpc_framing,
+  'http': http_stream,
   'pprof': proto,
   'records': fake_host,
   'settings': control,
