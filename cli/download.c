@@ -60,6 +60,8 @@ static void configure(CURL *curl, const char *url, const char *cacert, const cha
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
                      duration_in(url) / SECOND_NS + REMOTE_PATIENCE_S);
+    if (remote_is_loopback(url)) /* A proxy would see the token, and has another loopback. */
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (cacert) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, cacert);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);

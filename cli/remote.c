@@ -35,10 +35,15 @@ char *remote_authority(const char *url) {
     return xstrndup(authority, strcspn(authority, "/?#"));
 }
 
-bool remote_token(const char *url, const struct remote_options *options, char **token) {
+bool remote_is_loopback(const char *url) {
     char *authority = remote_authority(url);
-    bool may_send = options->token_file || remote_is_tls(url) || authority_is_loopback(authority);
+    bool is_loopback = authority_is_loopback(authority);
     free(authority);
+    return is_loopback;
+}
+
+bool remote_token(const char *url, const struct remote_options *options, char **token) {
+    bool may_send = options->token_file || remote_is_tls(url) || remote_is_loopback(url);
     *token = NULL;
     return !may_send || token_read(options->token_file, token);
 }

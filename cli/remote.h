@@ -18,6 +18,7 @@ const char *take_duration(void *duration_ns, char *text);
 bool remote_is_grpc(const char *text);
 bool remote_is_http(const char *text);
 bool remote_is_tls(const char *text);
+bool remote_is_loopback(const char *url);
 
 /* HOST:PORT or HOST, from malloc. */
 char *remote_authority(const char *url);

@@ -143,6 +143,13 @@ static void print_notes(FILE *out, const struct profile *profile) {
     }
 }
 
+static bool names_threads(const struct profile *profile) {
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (label_of(profile, &profile->samples[i], "tid").number)
+            return true;
+    return !profile->sample_count;
+}
+
 bool threads_print(const uint8_t *bytes, size_t size, FILE *out) {
     char *error;
     struct profile *profile = pprof_decode(bytes, size, &error);
@@ -150,6 +157,10 @@ bool threads_print(const uint8_t *bytes, size_t size, FILE *out) {
         complain("the thread dump: %s", error);
         free(error);
         return false;
+    }
+    if (!names_threads(profile)) { /* As from a Go program. */
+        profile_destroy(profile);
+        return complain("this dump only counts stacks; read it with `prof top --kind threads`");
     }
     size_t count = profile->sample_count;
     struct thread *threads = XNEWVEC(struct thread, count + 1);
