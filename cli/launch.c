@@ -75,7 +75,8 @@ static int wait_passing_signals_on(pid_t child, const sigset_t *watched) {
     }
 }
 
-struct launch_outcome launch(char **command) {
+struct launch_outcome launch(char **command, void (*started)(pid_t pid, void *context),
+                             void *context) {
     static const int numbers[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     sigset_t watched, mask;
     sigemptyset(&watched);
@@ -95,6 +96,7 @@ struct launch_outcome launch(char **command) {
         complain("cannot run %s: %s", command[0], strerror(error));
         outcome = (struct launch_outcome){0, error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN};
     } else {
+        started(outcome.pid, context);
         outcome.exit_status = wait_passing_signals_on(outcome.pid, &watched);
     }
     /* A signal that ended the program must not also end prof before its report. */

@@ -12,5 +12,7 @@ struct launch_outcome {
     int exit_status; /* As a shell would give it. */
 };
 
-/* Passes signals on to the command, and waits for it. */
-struct launch_outcome launch(char **command);
+/* Passes signals on to the command, and waits for it. `started` is called once it runs, with those
+ * signals blocked. */
+struct launch_outcome launch(char **command, void (*started)(pid_t pid, void *context),
+                             void *context);

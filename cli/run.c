@@ -3,6 +3,7 @@
 #include "cli/complain.h"
 #include "cli/launch.h"
 #include "cli/preload_check.h"
+#include "cli/serve/companion.h"
 #include "preload/control/settings.h"
 #include "proto/format.h"
 
@@ -15,8 +16,15 @@
 
 enum { WRITING_CHECKS = 3000, WRITING_PAUSE_US = 10000 };
 
-static int print_help(void) {
-    fputs("Usage: prof run [SETTINGS] [--jemalloc] -- CMD...\n"
+struct run {
+    bool with_jemalloc, serves;
+    struct serve_options serve_options;
+    struct server server;
+    pid_t companion;
+};
+
+static int print_help(const struct cli_option *serve_options) {
+    fputs("Usage: prof run [SETTINGS] [--jemalloc] [--http ADDR] [--grpc ADDR] -- CMD...\n"
           "\n"
           "Run a command with libprof.so preloaded, then show its top functions on stderr.\n"
           "The exit status is the command's.\n"
@@ -33,27 +41,57 @@ static int print_help(void) {
     }
     fputs("  --jemalloc        Give the program jemalloc as its allocator\n"
           "\n"
+          "To serve its profiles while it runs (see prof serve --help):\n",
+          stdout);
+    options_print(stdout, serve_options);
+    fputs("\n"
           "Examples:\n"
           "  prof run -- sqlite3 app.db < work.sql\n"
           "  prof run --profiles heap --heap-rate 1 -- ./app\n"
-          "  prof run --start manual --fifo /tmp/app.ctl -- ./server\n",
+          "  prof run --start manual --fifo /tmp/app.ctl -- ./server\n"
+          "  prof run --http 6060 -- ./server\n",
           stdout);
     return EXIT_SUCCESS;
+}
+
+/* The value of the flag that came before `*rest`, which moves past it. NULL if there is none. */
+static char *take_value(char *flag, char ***rest) {
+    char *equals = strchr(flag, '=');
+    if (equals)
+        return equals + 1;
+    return **rest && strcmp(**rest, "--") != 0 ? *(*rest)++ : NULL;
+}
+
+static const struct cli_option *find_option(const struct cli_option *table, const char *flag) {
+    size_t length = strcspn(flag + 2, "=");
+    for (const struct cli_option *option = table; option->help; option++)
+        if (strlen(option->name) == length && !strncmp(option->name, flag + 2, length))
+            return option;
+    return NULL;
+}
+
+static bool take_option(const struct cli_option *option, char ***rest) {
+    char *flag = *(*rest)++, *value = option->value ? take_value(flag, rest) : NULL;
+    if (option->value ? !value : strchr(flag, '=') != NULL)
+        return complain("--%s %s value; see prof run --help", option->name,
+                        option->value ? "needs a" : "takes no");
+    const char *allowed = option->take(option->target, value);
+    return !allowed || complain("--%s takes %s, not '%s'", option->name, allowed, value);
 }
 
 /* Puts the setting in the environment, and moves `*rest` past it. */
 static bool take_setting(char ***rest) {
     static struct settings scratch;
-    const char *flag = *(*rest)++, *equals = strchr(flag, '=');
+    char *flag = *(*rest)++;
     char name[SETTING_VARIABLE_SIZE];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(flag + 2, "="), flag + 2);
     struct problem problem;
     const struct setting *setting = setting_find(name, &problem);
     if (!setting)
         return complain("%s", problem.text);
-    if (!equals && (!**rest || !strcmp(**rest, "--")))
+    const char *value = take_value(flag, rest);
+    if (!value)
         return complain("%s needs a value: %s", flag, setting->allowed);
-    const char *value = equals ? equals + 1 : *(*rest)++;
     if (!setting_assign(setting, &scratch, value, &problem))
         return complain("--%s %s: %s", name, value, problem.text);
     return setenv(setting_variable(setting, name), value, 1) == 0;
@@ -119,40 +157,73 @@ static void show_top(pid_t pid, time_t began) {
     free(folder);
 }
 
+static void start_serving(pid_t pid, void *context) {
+    struct run *run = context;
+    if (run->serves)
+        run->companion = companion_start(&run->server, pid);
+}
+
+static int run_command(char **command, struct run *run) {
+    const char *obstacle = preload_obstacle(*command);
+    if (obstacle)
+        complain("%s runs unprofiled: %s", *command, obstacle);
+    /* musl's loader would try the library, fail, and not run the program. */
+    if (!(obstacle && strstr(obstacle, "musl")) && !launch_set_preload(run->with_jemalloc))
+        return EXIT_FAILURE;
+    time_t began = time(NULL) - 1; /* Files are stamped by a coarser clock. */
+    struct launch_outcome outcome = launch(command, start_serving, run);
+    if (!outcome.pid)
+        return outcome.exit_status;
+    /* A program that is killed does not wait for its files. */
+    for (int i = 0; i < WRITING_CHECKS && is_still_writing(outcome.pid); i++)
+        usleep(WRITING_PAUSE_US);
+    companion_stop(run->companion);
+    show_top(outcome.pid, began);
+    return outcome.exit_status;
+}
+
+/* The addresses are bound first, so that a refusal comes before the command has done anything. */
+static int serve_and_run(char **command, struct run *run) {
+    if (!serve_options_have_address(&run->serve_options)) {
+        complain("the options of serving need --http ADDR or --grpc ADDR; see prof run --help");
+        return EXIT_USAGE;
+    }
+    int status = server_open(&run->server, &run->serve_options);
+    if (!status)
+        status = run_command(command, run);
+    if (!run->companion)
+        server_close(&run->server);
+    return status;
+}
+
+static bool take_flag(char ***rest, struct run *run, const struct cli_option *serve_options) {
+    const char *flag = **rest;
+    if (flag[1] != '-')
+        return complain("unknown option '%s'; see prof run --help", flag);
+    if (!strcmp(flag, "--jemalloc")) {
+        (*rest)++;
+        return run->with_jemalloc = true;
+    }
+    const struct cli_option *option = find_option(serve_options, flag);
+    run->serves |= option != NULL;
+    return option ? take_option(option, rest) : take_setting(rest);
+}
+
 int run_main(int count, char **arguments) {
     (void)count;
+    struct run run = {0};
+    struct serve_option_table table = serve_option_table(&run.serve_options);
     char **rest = arguments + 1;
-    bool with_jemalloc = false;
     while (*rest && **rest == '-' && strcmp(*rest, "--") != 0) {
         if (asks_for_help(*rest))
-            return print_help();
-        if (!strcmp(*rest, "--jemalloc")) {
-            with_jemalloc = true;
-            rest++;
-        } else if ((*rest)[1] != '-' ? !complain("unknown option '%s'; see prof run --help", *rest)
-                                     : !take_setting(&rest)) {
+            return print_help(table.rows);
+        if (!take_flag(&rest, &run, table.rows))
             return EXIT_USAGE;
-        }
     }
     char **command = rest + (*rest && !strcmp(*rest, "--"));
     if (!*command) {
         complain("run needs a command; see prof run --help");
         return EXIT_USAGE;
     }
-
-    const char *obstacle = preload_obstacle(*command);
-    if (obstacle)
-        complain("%s runs unprofiled: %s", *command, obstacle);
-    /* musl's loader would try the library, fail, and not run the program. */
-    if (!(obstacle && strstr(obstacle, "musl")) && !launch_set_preload(with_jemalloc))
-        return EXIT_FAILURE;
-    time_t began = time(NULL) - 1; /* Files are stamped by a coarser clock. */
-    struct launch_outcome outcome = launch(command);
-    if (!outcome.pid)
-        return outcome.exit_status;
-    /* A program that is killed does not wait for its files. */
-    for (int i = 0; i < WRITING_CHECKS && is_still_writing(outcome.pid); i++)
-        usleep(WRITING_PAUSE_US);
-    show_top(outcome.pid, began);
-    return outcome.exit_status;
+    return run.serves ? serve_and_run(command, &run) : run_command(command, &run);
 }

@@ -41,7 +41,7 @@ static struct elf_file *open_elf(const struct profile *profile, const char *path
 }
 
 /* A debug file keeps its segments' addresses but not their offsets: there the first one must do. */
-static bool find_load_bias(const struct elf_file *file, const struct profile_mapping *mapping,
+bool binary_find_load_bias(const struct elf_file *file, const struct profile_mapping *mapping,
                            uint64_t *bias, bool *has_code) {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
@@ -83,7 +83,7 @@ static void try_file(struct search *search, char *path) {
     if (mismatch) {
         free(search->misfit);
         search->misfit = mismatch;
-    } else if (elf && find_load_bias(elf, search->mapping, &bias, &has_code)) {
+    } else if (elf && binary_find_load_bias(elf, search->mapping, &bias, &has_code)) {
         place = has_code && !found->code.elf                                    ? &found->code
                 : !found->debug.elf && (!has_code || debug_file_has_dwarf(elf)) ? &found->debug
                                                                                 : NULL;

@@ -23,6 +23,10 @@ struct binary binary_find(const struct profile *profile, uint32_t mapping_id,
                           const struct words *search_paths);
 void binary_free(struct binary *binary);
 
+/* False if the mapping is of none of the file's code. A debug file has the bias but no code. */
+bool binary_find_load_bias(const struct elf_file *file, const struct profile_mapping *mapping,
+                           uint64_t *bias, bool *has_code);
+
 /* For one of the binary's files that was found. Close it with object_close. */
 struct object *binary_open_object(const struct binary_file *file, const char *loaded_as);
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
+#include "cli/serve/limits.h"
 #include "proto/format.h"
 
 #define UNIX_PREFIX "unix:"
@@ -78,14 +80,31 @@ static void remove_dead_socket(const struct address *address) {
     close(probe);
 }
 
+/* Connections inherit these. A client whose machine is gone sends nothing to say so. */
+static void set_tcp_options(int fd) {
+    static const struct {
+        int level, name, value;
+    } options[] = {
+        {SOL_SOCKET, SO_REUSEADDR, 1},
+        {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, IDLE_PATIENCE_S},
+        {IPPROTO_TCP, TCP_KEEPINTVL, IDLE_PATIENCE_S},
+        {IPPROTO_TCP, TCP_KEEPCNT, 2},
+        {IPPROTO_TCP, TCP_NODELAY, 1},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+        setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(int));
+}
+
 int address_listen(struct address *address) {
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (address->reach == REACH_OWNER)
         remove_dead_socket(address);
-    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    else if (fd >= 0)
+        set_tcp_options(fd);
     mode_t mask = umask(0177);
-    bool is_listening = fd >= 0 &&
-                        !setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-                        !bind(fd, &address->any, address->length) && !listen(fd, SOMAXCONN) &&
+    bool is_listening = fd >= 0 && !bind(fd, &address->any, address->length) &&
+                        !listen(fd, SOMAXCONN) &&
                         !getsockname(fd, &address->any, &(socklen_t){address->length});
     umask(mask);
     if (is_listening)

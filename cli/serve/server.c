@@ -8,6 +8,7 @@
 
 #include "cli/complain.h"
 #include "cli/serve/call.h"
+#include "cli/serve/http/http.h"
 #include "cli/serve/limits.h"
 
 enum { TARGET_CHECK_US = 250000 };
@@ -19,7 +20,7 @@ static const struct protocol_info {
     void *(*start)(struct server *server, const struct endpoint *endpoint);
     void (*stop)(void *service);
 } protocols[PROTOCOL_COUNT] = {
-    [PROTOCOL_HTTP] = {"http", "/debug/pprof/", "http/1.1", NULL, NULL},
+    [PROTOCOL_HTTP] = {"http", "/debug/pprof/", "http/1.1", http_start, http_stop},
     [PROTOCOL_GRPC] = {"grpc", "", "h2", NULL, NULL},
 };
 
@@ -107,12 +108,12 @@ static void begin_stopping(struct server *server) {
 }
 
 static void on_signal(int number, short what, void *context) {
-    (void)number, (void)what;
+    (void)what;
     struct server *server = context;
-    if (server->is_stopping)
-        event_base_loopbreak(server->base);
-    else
+    if (!server->is_stopping)
         begin_stopping(server);
+    else if (number == SIGINT)
+        event_base_loopbreak(server->base);
 }
 
 static void check_target(int fd, short what, void *context) {
@@ -120,6 +121,18 @@ static void check_target(int fd, short what, void *context) {
     struct server *server = context;
     if (!server->is_stopping && target_has_ended(&server->target))
         begin_stopping(server);
+}
+
+static void watch_signal(struct event *event) {
+    struct sigaction inherited;
+    sigaction(event_get_signal(event), NULL, &inherited);
+    if (inherited.sa_handler == SIG_IGN) /* As under nohup. */
+        return;
+    event_add(event, NULL);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, event_get_signal(event));
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
 }
 
 static void run_loop(struct server *server) {
@@ -130,12 +143,8 @@ static void run_loop(struct server *server) {
         evsignal_new(server->base, SIGHUP, on_signal, server),
     };
     event_add(events[0], &(struct timeval){0, TARGET_CHECK_US});
-    for (size_t i = 1; i < ARRAY_SIZE(events); i++) {
-        struct sigaction inherited; /* As under nohup. */
-        sigaction(event_get_signal(events[i]), NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN)
-            event_add(events[i], NULL);
-    }
+    for (size_t i = 1; i < ARRAY_SIZE(events); i++)
+        watch_signal(events[i]);
     for (enum protocol protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
         if (server->endpoints[protocol].fd >= 0)
             announce(server, protocol);
@@ -147,6 +156,7 @@ static void run_loop(struct server *server) {
 
 bool server_run(struct server *server, const struct target *target) {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If it were ignored, no job would have an exit status. */
     server->target = *target;
     server->target.first_host = target->pid ? target->pid : target->first_host;
     server->target.pid = 0;

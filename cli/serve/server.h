@@ -28,6 +28,7 @@ struct server {
     bool is_stopping;   /* The target has ended, or a signal came. */
     size_t holds;       /* See server_hold. */
     struct call *calls; /* See call.h. */
+    struct job *jobs;   /* See job.h. */
 };
 
 /* Checks that the options are safe, and binds the addresses. Returns an exit status, having

@@ -4,12 +4,11 @@
 #include <errno.h>
 #include <libiberty/libiberty.h>
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/complain.h"
-
-#define SCHEME "Bearer "
 
 enum { LONGEST_TOKEN = 4096 };
 
@@ -52,12 +51,30 @@ bool token_load(struct token *token, const char *path) {
     return unsetenv(TOKEN_VARIABLE) == 0;
 }
 
-bool token_matches(const struct token *token, const char *authorization) {
-    if (!authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0)
-        return false;
-    const char *offered = authorization + strlen(SCHEME);
-    /* Digests have one length, so the token's own does not show. */
+/* Digests have one length, so the token's own does not show. */
+static bool is_token(const struct token *token, const char *offered) {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     SHA256((const unsigned char *)offered, strlen(offered), digest);
     return token->is_set && CRYPTO_memcmp(digest, token->digest, sizeof digest) == 0;
+}
+
+static bool is_password(const struct token *token, const char *base64) {
+    char *credentials = xcalloc(strlen(base64) + 1, 1);
+    EVP_DecodeBlock((unsigned char *)credentials, (const unsigned char *)base64,
+                    (int)strlen(base64));
+    const char *colon = strchr(credentials, ':');
+    bool matches = colon && is_token(token, colon + 1);
+    free(credentials);
+    return matches;
+}
+
+static const char *after_scheme(const char *authorization, const char *scheme) {
+    bool has_it = authorization && !strncasecmp(authorization, scheme, strlen(scheme));
+    return has_it ? authorization + strlen(scheme) : NULL;
+}
+
+bool token_matches(const struct token *token, const char *authorization) {
+    const char *bearer = after_scheme(authorization, "Bearer "),
+               *basic = after_scheme(authorization, "Basic ");
+    return bearer ? is_token(token, bearer) : basic && is_password(token, basic);
 }

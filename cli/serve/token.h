@@ -1,4 +1,5 @@
-/* The secret that clients send as `Authorization: Bearer TOKEN`. */
+/* The secret that clients send as `Authorization: Bearer TOKEN` or, since pprof and browsers can
+ * do only that, as the password of any user in basic authentication. */
 #pragma once
 
 #include <openssl/sha.h>
