@@ -22,3 +22,10 @@
     }
 
 BLOCKING_CALLS(DEFINE_HOOK)
+
+/* A library may have a variable of such a name, and its references to that name no version. */
+HOOK_ONLY_VERSION(pause, "GLIBC_2.2.5");
+HOOK_ONLY_VERSION(sleep, "GLIBC_2.2.5");
+HOOK_ONLY_VERSION(sync, "GLIBC_2.2.5");
+HOOK_ONLY_VERSION(wait, "GLIBC_2.2.5");
+HOOK_ONLY_VERSION(tee, "GLIBC_2.5");

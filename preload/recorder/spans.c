@@ -102,6 +102,7 @@ static bool report(enum record_type type, uint64_t id, uint64_t parent, const ch
 static uint64_t take_id(void) {
     for (int tried = 1;; tried++) {
         uint64_t id = atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
+        __builtin_prefetch(&scopes[(id + 4) % KNOWN_SCOPES], 1);
         if (!LOAD(scopes[id % KNOWN_SCOPES].is_open) || tried == PLACES_TRIED)
             return id;
     }

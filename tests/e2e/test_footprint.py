@@ -28,13 +28,14 @@ EXPORTS = {
 
     read readv pread pread64 preadv preadv64 preadv2 preadv64v2 __read_chk __pread_chk __pread64_chk
     eventfd_read write writev pwrite pwrite64 pwritev pwritev64 pwritev2 pwritev64v2
-    sendfile sendfile64 splice tee copy_file_range open open64 openat openat64 __open_2 __open64_2
-    fsync fdatasync sync_file_range msync sync syncfs flock lockf lockf64 fcntl fcntl64 ioctl
+    sendfile sendfile64 splice copy_file_range open open64 openat openat64 __open_2 __open64_2
+    fsync fdatasync sync_file_range msync syncfs flock lockf lockf64 fcntl fcntl64 ioctl
     tcdrain accept accept4 connect recv recvfrom recvmsg recvmmsg __recv_chk __recvfrom_chk
     send sendto sendmsg sendmmsg poll ppoll __poll_chk __ppoll_chk select pselect
-    epoll_wait epoll_pwait epoll_pwait2 sleep usleep nanosleep clock_nanosleep thrd_sleep pause
-    sigsuspend wait waitpid waitid wait3 wait4 msgrcv msgsnd semop semtimedop
+    epoll_wait epoll_pwait epoll_pwait2 usleep nanosleep clock_nanosleep thrd_sleep
+    sigsuspend waitpid waitid wait3 wait4 msgrcv msgsnd semop semtimedop
     mq_receive mq_timedreceive mq_send mq_timedsend
+    pause@GLIBC_2.2.5 sleep@GLIBC_2.2.5 sync@GLIBC_2.2.5 wait@GLIBC_2.2.5 tee@GLIBC_2.5
     dup dup2 dup3 close fclose closefrom close_range vfork
 
     sigaction sigprocmask pthread_sigmask sigaltstack sigwait sigwaitinfo sigtimedwait signalfd

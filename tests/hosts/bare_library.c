@@ -3,11 +3,11 @@
 
 static pthread_mutex_t mutex;
 static pthread_cond_t condition;
-static int is_open;
+int pause = 1; /* Also a function of libc's. */
 
 void *wait_for_gate(void *unused) {
     pthread_mutex_lock(&mutex);
-    while (!is_open)
+    while (pause)
         pthread_cond_wait(&condition, &mutex);
     pthread_mutex_unlock(&mutex);
     return unused;
@@ -15,7 +15,7 @@ void *wait_for_gate(void *unused) {
 
 void open_gate(void) {
     pthread_mutex_lock(&mutex);
-    is_open = 1;
+    pause = 0;
     pthread_cond_signal(&condition);
     pthread_mutex_unlock(&mutex);
 }
