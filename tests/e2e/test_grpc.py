@@ -14,10 +14,11 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from grpc import StatusCode
 
 from harness import grpc_wire as wire
-from harness.grpc_peers import Client, content, make_certificate, serve_grpc
+from harness.grpc_peers import Client, await_serving, content, secured, serve_grpc
 from harness.grpc_wire import pb
 from harness.profiles import Profile
 from harness.sandbox import TIMEOUT_S, wait_for
+from harness.serving import make_certificate
 from harness.traces import Trace
 
 
@@ -30,13 +31,6 @@ def served(box, *options, trusted=None, token=None, **settings):
         yield host, server, client
     server.terminate()
     server.finish()
-
-
-def secured(box):
-    """The options of a server with TLS and a token, and the certificate."""
-    certificate, key = make_certificate(box.folder, "server")
-    (box.folder / "token").write_text("sesame\n")
-    return ["--tls-cert", certificate, "--tls-key", key, "--token-file", "token"], certificate
 
 
 def save(box, chunks):
@@ -142,11 +136,11 @@ def test_setting_a_rate_turns_its_kind_on_but_not_in_the_users_window(box):
         host.ask("contend a 20")
         for variable in [wire.HEAP_RATE, wire.MUTEX_FRACTION, wire.BLOCK_RATE]:
             client.Set(Variable=variable, Rate=1)
-        host.ask("keep b 1 10000000")  # A thread learns of a rate when its countdown ends.
+        host.ask("keep b 2 500")
         host.ask("contend b 20")
         heap, mutex, block = (Profile(save(box, client.LookupProfile(ProfileType=kind)))
                               for kind in range(3))
-    assert heap.names() & {"keep_a", "keep_b"} == {"keep_b"}
+    assert [heap.flat("alloc_space", name) for name in ["keep_a", "keep_b"]] == [0, 1000]
     assert mutex.names() & {"hold_a", "hold_b"} == {"hold_b"}
     assert block.total("contentions", lambda sample: sample.labels["wait"] == "mutex") == 1
     host.finish()
@@ -211,6 +205,27 @@ def test_a_recording_is_delivered_when_the_host_ends(box):
         host.kill()
         assert Profile(save(box, recording)).share("cpu", "spin_c") > 0.9
         server.wait(TIMEOUT_S)
+
+
+def test_a_tree_is_served_merged_and_described_by_the_named_host(box):
+    host = box.serve(heap_rate=1)
+    host.ask("keep a 3 1000")
+    child = int(host.ask("fork"))
+    host.ask("keep b 2 500")
+    with Client(serve_grpc(box, child).address) as client:
+        heap = Profile(save(box, client.LookupProfile()))
+        assert [heap.flat("alloc_space", name) for name in ["keep_a", "keep_b"]] == [3000, 1000]
+        assert client.GetInfo().ProcessStats.PID == child
+
+
+def test_prof_run_serves_in_one_step(box):
+    run = await_serving(box.start("prof", "run", "--grpc", 0, "--", box.program("obey"),
+                                  preload=None))
+    pid = int(run.ask("ping"))
+    with Client(run.address) as client:
+        assert pid in Profile(save(box, client.LookupProfile(
+            ProfileType=wire.GOROUTINE))).label_values("tid")
+    run.finish()
 
 
 class BareCall:
@@ -308,7 +323,7 @@ def test_reflection_describes_the_original_service(box, version):
 
 def test_a_wrong_certificate_or_token_is_refused(box):
     options, trusted = secured(box)
-    stranger = make_certificate(box.folder, "stranger")[0]
+    stranger = make_certificate(box, "stranger")[0]
     with served(box, *options, trusted=trusted, token="sesame") as (host, server, admitted):
         for certificate, token, code in [(stranger, "sesame", StatusCode.UNAVAILABLE),
                                          (None, "sesame", StatusCode.UNAVAILABLE),
@@ -382,11 +397,10 @@ def test_a_thousand_abandoned_calls_leave_nothing_behind(box):
         idle_descriptors, host_descriptors = descriptors(server), descriptors(host)
         warm_kib = abandon(8)
         grown_kib = abandon(40) - warm_kib
-        print("GROWN", grown_kib)
         maps = Path(f"/proc/{server.pid}/maps").read_text()
         assert box.program("obey") not in maps
         # ASan holds freed memory back, and finds leaks by itself.
-        assert grown_kib < 4096 or "jemalloc" not in maps
+        assert grown_kib < 2048 or "jemalloc" not in maps
         assert descriptors(host) == host_descriptors
         host.ask("keep a 3 1000")
         assert Profile(save(box, client.LookupProfile())).flat("inuse_space", "keep_a") == 3000

@@ -12,11 +12,12 @@ from pathlib import Path
 import pytest
 
 from harness import foreign, grpc_wire as wire
-from harness.grpc_peers import GoAgent, make_certificate, serve_grpc
+from harness.grpc_peers import GoAgent, secured, serve_grpc
 from harness.grpc_wire import pb
 from harness.profiles import Profile
 from harness.reports import flats, on_terminal
 from harness.sandbox import free_port, wait_for
+from harness.serving import HttpServer, make_certificate
 from harness.windows import MS
 
 LOOKUPS = ["heap", "mutex", "block", "threadcreate", "goroutine"]
@@ -134,8 +135,8 @@ def test_a_server_that_is_absent_or_another_is_explained(refusal, agent):
 
 
 def test_tls_checks_the_certificate_and_its_name(box):
-    right = make_certificate(box.folder, "right")
-    misnamed = make_certificate(box.folder, "misnamed", "DNS:other.example")
+    right = make_certificate(box, "right")
+    misnamed = make_certificate(box, "misnamed", "DNS:other.example")
     with GoAgent(FILES, right) as agent, GoAgent(FILES, misnamed) as impostor:
         for url, *trust in [(agent.url,), (agent.url, "--cacert", misnamed[0]),
                             (impostor.url, "--cacert", misnamed[0])]:
@@ -146,11 +147,9 @@ def test_tls_checks_the_certificate_and_its_name(box):
 
 
 def test_prof_against_its_own_server(box):
-    certificate, key = make_certificate(box.folder, "server")
-    (box.folder / "token").write_text("sesame\n")
+    options, certificate = secured(box)
     host = box.serve(heap_rate=1)
-    url = serve_grpc(box, host.pid, "--tls-cert", certificate, "--tls-key", key,
-                     "--token-file", "token").url
+    url = serve_grpc(box, host.pid, *options).url
     access = ["--cacert", certificate, "--token-file", "token"]
     assert "see --token-file" in box.prof("ctl", url, "gc", *access[:2], status=1).log()
     host.ask("keep a 3 1000")
@@ -222,8 +221,14 @@ def test_reports_take_an_http_url(box):
         assert "/page: " in box.prof("top", f"http://{address}/page", status=1).log()
 
 
+def test_reports_take_a_url_of_prof_serve(box):
+    host = box.serve(heap_rate=1)
+    host.ask("keep a 3 1000")
+    assert top(box, HttpServer.start(box, host.pid).url + "heap")["keep_a"] == 3000
+
+
 def test_reports_take_an_https_url(box):
-    certificate = make_certificate(box.folder, "server")
+    certificate = make_certificate(box, "server")
     with web_server(certificate) as (address, requests):
         url = f"https://{address}/profile"
         assert "certificate" in box.prof("top", url, status=1).log()

@@ -1,7 +1,6 @@
 """The other end of prof's gRPC, on grpcio: a client, and a stand-in for grpc-profile's Go agent."""
 
 import re
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,24 +8,26 @@ import grpc
 
 from harness.grpc_wire import CLASSES, CPU, HEAP_RATE, METHODS, MUTEX_FRACTION, SERVICE, TRACE, pb
 from harness.sandbox import TIMEOUT_S, wait_for
+from harness.serving import make_certificate
 
 
-def make_certificate(folder, name, subject="IP:127.0.0.1"):
-    """Returns the paths of a self-signed certificate and its key."""
-    paths = folder / f"{name}.pem", folder / f"{name}.key"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", f"/CN={name}",
-                    "-addext", f"subjectAltName={subject}", "-out", paths[0], "-keyout", paths[1]],
-                   check=True, capture_output=True, timeout=TIMEOUT_S)
-    return paths
+def await_serving(server):
+    """Gives the process its `url`, and the `address` within that."""
+    found = wait_for(lambda: re.search(r"serving (grpcs?://(\S+))\n", server.log()), "the server")
+    server.url, server.address = found.groups()
+    return server
 
 
 def serve_grpc(box, target, *options):
-    """Starts `prof serve`. The process has its `url`, and the `address` within that."""
-    server = box.start("prof", "serve", target, "--grpc", 0, *options, preload=None, dir=None)
-    found = wait_for(lambda: re.search(r"serving (grpcs?://(\S+))\n", server.log()), "prof serve")
-    server.url, server.address = found.groups()
-    return server
+    return await_serving(
+        box.start("prof", "serve", target, "--grpc", 0, *options, preload=None, dir=None))
+
+
+def secured(box):
+    """The options of a server with TLS and the token "sesame", and its certificate."""
+    certificate, key = make_certificate(box, "server")
+    (box.folder / "token").write_text("sesame\n")
+    return ["--tls-cert", certificate, "--tls-key", key, "--token-file", "token"], certificate
 
 
 class Client:

@@ -12,12 +12,12 @@ from harness.sandbox import TIMEOUT_S, wait_for
 PREFIX = "/debug/pprof/"
 
 
-def make_certificate(box, name):
+def make_certificate(box, name, subjects="DNS:localhost,IP:127.0.0.1"):
     """Returns the paths of a self-signed certificate for loopback, and of its key."""
     certificate, key = box.folder / f"{name}.pem", box.folder / f"{name}.key"
     box.run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
             "-nodes", "-days", 2, "-subj", f"/CN={name}", "-out", certificate, "-keyout", key,
-            "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1", preload=None)
+            "-addext", f"subjectAltName={subjects}", preload=None)
     return certificate, key
 
 
