@@ -7,6 +7,7 @@
 #include "proto/pprof_reader.h"
 
 #include <curl/curl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,8 +40,8 @@ static int64_t duration_in(const char *url) {
 static char *with_duration(const char *url, int64_t duration_ns) {
     if (!duration_ns)
         return xstrdup(url);
-    return formatted("%.*s%cseconds=%lld", (int)strcspn(url, "#"), url,
-                     strchr(url, '?') ? '&' : '?', (long long)((duration_ns - 1) / SECOND_NS + 1));
+    return formatted("%.*s%cseconds=%" PRId64, (int)strcspn(url, "#"), url,
+                     strchr(url, '?') ? '&' : '?', (duration_ns - 1) / SECOND_NS + 1);
 }
 
 static size_t keep(char *bytes, size_t one, size_t size, void *body) {

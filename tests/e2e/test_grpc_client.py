@@ -221,6 +221,16 @@ def test_reports_take_an_http_url(box):
         assert "/page: " in box.prof("top", f"http://{address}/page", status=1).log()
 
 
+def test_the_environments_token_goes_unencrypted_only_to_loopback(box):
+    (box.folder / "token").write_text("named\n")
+    with web_server() as (address, requests):
+        # libcurl itself takes this name to loopback, but prof does not know that.
+        elsewhere = address.replace("127.0.0.1", "far.localhost")
+        for host, *options in [(address,), (elsewhere,), (elsewhere, "--token-file", "token")]:
+            top(box, f"http://{host}/profile", *options, env={"PROF_TOKEN": "abc"})
+        assert [request[1] for request in requests] == ["Bearer abc", None, "Bearer named"]
+
+
 def test_reports_take_a_url_of_prof_serve(box):
     host = box.serve(heap_rate=1)
     host.ask("keep a 3 1000")
