@@ -34,7 +34,7 @@ def flame_graph(box):
     redis.client("redis-benchmark", "-q", "-n", 400000, "-r", 100000, "-P", 200,
                  "-t", "set,get,lpush,sadd,zadd,hset")
     redis.stop()
-    take_picture(box, "flame-graph.png", (1280, 530))
+    take_picture(box, "flame-graph.png", (1280, 560))
 
 
 def frames(box):
