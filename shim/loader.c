@@ -1,6 +1,7 @@
 /* Libraries coming and going. dlopen has no hook, because it takes $ORIGIN from its caller. */
 #include "preload/recorder/modules.h"
 #include "preload/recorder/thread.h"
+#include "preload/recorder/watched_functions.h"
 #include "shim/next.h"
 
 #include <errno.h>
@@ -8,7 +9,8 @@
 /* The _init that the linker puts in every library calls this function of gprof's, if anything
  * defines it. Hearing of a library now lets the collector open it before it can be replaced. */
 HOOK void __gmon_start__(void) {
-    modules_report_arrival(__builtin_return_address(0));
+    if (modules_report_arrival(__builtin_return_address(0)))
+        watched_functions_meet_library();
 }
 
 HOOK int dlclose(void *library) {

@@ -7,6 +7,7 @@
  * a parent claims a free one for each child. Neither side may trust what it reads here. */
 #pragma once
 
+#include "preload/channel/function_plan.h"
 #include "preload/channel/mailbox.h"
 #include "preload/channel/records.h"
 #include "preload/channel/ring.h"
@@ -27,7 +28,8 @@ struct controls {
     _Atomic uint32_t mutex_fraction;
     _Atomic uint32_t max_depth;
     _Atomic uint32_t counts_threads;
-    _Atomic uint32_t wants_stacks; /* Running threads are to say where they are. */
+    _Atomic uint32_t functions_epoch; /* Moves with any slot's function_plan. */
+    _Atomic uint32_t wants_stacks;    /* Running threads are to say where they are. */
 };
 
 /* A claim is even and not 0 until the child sets CLAIM_TAKEN. The collector frees a slot when its
@@ -106,11 +108,13 @@ struct slot {
     /* Futex words. */
     _Alignas(CACHE_LINE) _Atomic uint32_t wants_room; /* Cleared by the collector as it wakes. */
     _Atomic uint32_t files_written;
-    /* A thread that has announced a saved scope takes a ticket. The collector is ready for all that
-     * were taken before the one that it has served. */
+    /* A thread that needs the collector to act on its records takes a ticket. The collector is
+     * ready for all that were taken before the one that it has served. */
     _Atomic uint32_t tickets_taken, ticket_served;
 
     _Alignas(CACHE_LINE) struct mailbox mailbox;
+
+    _Alignas(CACHE_LINE) struct function_plan functions;
 
     struct ring ring;
     struct thread_cell cells[MOST_THREAD_CELLS];

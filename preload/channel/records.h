@@ -26,6 +26,9 @@ enum record_type {
     RECORD_SCOPE_END,      /* event */
     RECORD_SCOPE_LABEL, /* span_record; the text is a key and a value, which is "" to remove it */
     RECORD_FRAME,       /* span_record; the address is the number of the frame that begins */
+    RECORD_BREAKPOINTS_WANTED, /* breakpoints_record */
+    RECORD_CALLED_TOO_OFTEN,   /* event; the address is the function's id in the function_plan */
+    RECORD_SLOTS_REFUSED,      /* event: some of the plan's GOT slots cannot be written */
     RECORD_TYPE_END,
 };
 
@@ -33,7 +36,7 @@ enum event_flag {
     EVENT_TRUNCATED = 1, /* The stack does not reach its root. */
     EVENT_UNTRACKED = 2, /* The block's free will not be reported. */
     EVENT_MOVING = 4,    /* The free is a realloc's, so RECORD_UNFREE may follow. */
-    EVENT_GAVE_UP = 8,   /* The wait ended without the lock. */
+    EVENT_GAVE_UP = 8,   /* The wait ended without the lock, or the scope unseen. */
     EVENT_FROM_PERF = 16,
     EVENT_PROVISIONAL = 32, /* The scope ends here unless it is told otherwise later. */
     EVENT_CONFIRMING = 64,  /* The scope has ended where that was last said. */
@@ -118,6 +121,13 @@ struct perf_record {
     uint32_t signal;
     uint16_t has_timer; /* If not, perf events are this thread's only source of samples. */
     uint16_t is_fast;
+};
+
+enum { MOST_BREAKPOINTS = 4 }; /* Of one thread. */
+
+struct breakpoints_record {
+    struct event event;                          /* The address is the thread's sampling signal. */
+    uint64_t return_addresses[MOST_BREAKPOINTS]; /* The most needed first; 0 for none. */
 };
 
 /* How many allocations a sampled one of this size stands for: 1 / (1 - exp(-size / rate)). */

@@ -52,7 +52,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-static struct binary *use(struct binary *binary) {
+struct binary *binary_use(struct binary *binary) {
     idle_count -= !binary->users++;
     return binary;
 }
@@ -62,7 +62,7 @@ static struct binary *find(const char *path, const char *build_id, const struct 
     for (struct binary *binary = binaries; binary; binary = binary->next)
         if (!strcmp(binary->build_id, build_id) && !strcmp(binary->path, path) &&
             (file ? is_same_file(file, &binary->file) : binary->was_found))
-            return use(binary);
+            return binary_use(binary);
     return NULL;
 }
 
@@ -149,12 +149,15 @@ static int copy_descriptor(const struct binary *binary) {
     return -1;
 }
 
+int binary_open_file(const struct binary *binary) {
+    return binary->is_deferred ? open_again(binary) : copy_descriptor(binary);
+}
+
 struct call_frames *binary_call_frames(struct binary *binary) {
     if (!binary->call_frames)
         binary->call_frames = !strcmp(binary->path, VDSO_PATH)
                                   ? call_frames_open_vdso()
-                                  : call_frames_open(binary->is_deferred ? open_again(binary)
-                                                                         : copy_descriptor(binary));
+                                  : call_frames_open(binary_open_file(binary));
     return binary->call_frames;
 }
 
@@ -162,7 +165,7 @@ struct binary *binary_take_unprepared(void) {
     for (struct binary *binary = binaries; binary; binary = binary->next) {
         if (binary->is_sampled && !binary->is_prepared && !binary->is_deferred && binary->users) {
             binary->is_prepared = true;
-            return use(binary);
+            return binary_use(binary);
         }
     }
     return NULL;

@@ -27,7 +27,11 @@ struct binary {
 
 /* `pid` may be 0. Never fails: a file that cannot be found gives no names. */
 struct binary *binary_get(const struct module_record *module, pid_t pid);
+struct binary *binary_use(struct binary *binary);
 void binary_release(struct binary *binary);
+
+/* A new descriptor, or -1. */
+int binary_open_file(const struct binary *binary);
 
 /* On the writer's thread, around each use of `object`. */
 void binary_begin_reading(struct binary *binary);

@@ -9,6 +9,7 @@
 #include "preload/collector/schedule.h"
 #include "preload/collector/status.h"
 #include "preload/collector/thread_dump.h"
+#include "preload/collector/wanted_functions.h"
 #include "preload/control/command.h"
 
 /* Each returns true if it has answered, or has arranged for a later answer. */
@@ -160,6 +161,8 @@ static bool set(const struct command *command, struct caller *caller, struct rep
                    problem.text, previous);
     if (reply->failed)
         return false;
+    if (setting->type == SETTING_FUNCTIONS)
+        wanted_functions_load(true);
     sampling_plan_start_counting(run.settings.profiles);
     if (!run.settings.cpu_hz)
         windows_forget_cpu_clocks();

@@ -73,6 +73,7 @@ void host_forget_counts(struct host *host) {
     live_heap_clear(&host->heap);
     host_threads_clear(host);
     table_clear(&host->open_scopes);
+    range_index_free(&host->functions.scopes);
     host->watched_since_ns = 0;
     address_space_clear(&host->space);
     jit_maps_forget(host);

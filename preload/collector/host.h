@@ -6,6 +6,7 @@
 #include "preload/collector/host_threads.h"
 #include "preload/collector/jit_maps.h"
 #include "preload/collector/live_heap.h"
+#include "preload/collector/perf_events.h"
 #include "preload/collector/tally.h"
 
 enum host_stage {
@@ -46,6 +47,7 @@ struct host {
     double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
     struct table threads, open_scopes;
     bool has_spans;
+    struct host_functions functions;
     uint32_t ticket_read;     /* The ring has been read since this one was taken. */
     int64_t watched_since_ns; /* By wall_watch.h; 0 if it is not. */
     struct contention contention;
@@ -95,6 +97,16 @@ bool host_is_in_procfs(struct host *host);
 
 static inline struct task host_task(const struct host *host, const struct host_thread *thread) {
     return (struct task){host->pid, (pid_t)thread->tid};
+}
+
+static inline struct perf_request host_perf_request(const struct host *host, pid_t tid,
+                                                    int signal) {
+    return (struct perf_request){.host_serial = host->serial,
+                                 .pid = host->pid,
+                                 .tid = tid,
+                                 .signal = signal,
+                                 .pid_is_hearsay = host->was_forked,
+                                 .channel_file = host->channel->file};
 }
 
 /* The process's CPU clock; negative if it cannot be read. */

@@ -43,6 +43,7 @@ struct host_thread *host_thread_start(struct host *host, const struct thread_rec
     uint64_t number = record->event.address;
     thread->cell = number - 1 < MOST_THREAD_CELLS ? &host->slot->cells[number - 1] : NULL;
     thread->name = thread_name_intern(record->thread_name);
+    host->functions.threads_are_behind = true;
     thread->clocks_start_with_it = host->was_forked || record->event.tid != host->slot->pid;
     traces_start_thread(host, thread);
     return thread;

@@ -3,6 +3,7 @@
 
 #include "preload/channel/layout.h"
 #include "preload/collector/contention.h"
+#include "preload/collector/function_plans.h"
 #include "preload/collector/task.h"
 
 struct host;
@@ -27,6 +28,7 @@ struct host_thread {
     uint64_t tid;
     const struct thread_cell *cell; /* NULL if it has none. */
     struct watch watch;
+    struct thread_breakpoints breakpoints;
 
     const char *name; /* From thread_name_intern. */
     uint32_t renames_seen;

@@ -133,6 +133,10 @@ place address_space_locate(const struct address_space *space, uint64_t address) 
                                         << PLACE_ADDRESS_BITS;
 }
 
+size_t address_space_module_number(const struct address_space *space, size_t index) {
+    return space->loaded[index].number;
+}
+
 struct address_space address_space_copy(const struct address_space *space) {
     struct address_space copy = *space;
     copy.loaded = space->count ? XDUPVEC(struct loaded_module, space->loaded, space->count) : NULL;

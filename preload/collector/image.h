@@ -54,5 +54,6 @@ void address_space_load(struct address_space *space, struct image *image,
                         const struct module_record *record, pid_t pid);
 void address_space_unload(struct address_space *space, uint64_t identity);
 place address_space_locate(const struct address_space *space, uint64_t address);
+size_t address_space_module_number(const struct address_space *space, size_t index);
 struct address_space address_space_copy(const struct address_space *space);
 void address_space_clear(struct address_space *space);

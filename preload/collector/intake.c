@@ -6,7 +6,9 @@
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/saved_scopes.h"
 #include "preload/collector/spans.h"
+#include "preload/collector/stack_scopes.h"
 #include "preload/collector/thread_dump.h"
+#include "preload/collector/wanted_functions.h"
 #include "preload/collector/windows.h"
 
 #include <signal.h>
@@ -39,6 +41,9 @@ static const size_t least_size[RECORD_TYPE_END] = {
     [RECORD_SCOPE_END] = sizeof(struct event),
     [RECORD_SCOPE_LABEL] = sizeof(struct span_record),
     [RECORD_FRAME] = sizeof(struct span_record),
+    [RECORD_BREAKPOINTS_WANTED] = sizeof(struct breakpoints_record),
+    [RECORD_CALLED_TOO_OFTEN] = sizeof(struct event),
+    [RECORD_SLOTS_REFUSED] = sizeof(struct event),
 };
 
 /* Small enough that a few can be added. */
@@ -114,6 +119,7 @@ static void take_sample(struct host *host, const struct ring_record *record) {
                              .thread_name = thread_name_intern(sample->thread_name),
                              .tid = sample->event.tid,
                              .marks = spans_marks(host, sample->scope, sample->frame)};
+    stack_scopes_add(host, &key);
     if (record->type == RECORD_CPU) {
         take_cpu_sample(host, sample, key);
     } else if (record->type == RECORD_ALLOCATION) {
@@ -159,16 +165,13 @@ static void take_fork(struct host *host, const struct fork_record *record) {
 }
 
 static void take_perf_request(const struct host *host, const struct perf_record *record) {
+    struct perf_request request =
+        host_perf_request(host, (pid_t)record->event.tid, (int)record->signal);
+    request.has_timer = record->has_timer;
+    request.is_fast = record->is_fast;
     if (host->pid_is_ours && !host->channel->ids_are_foreign &&
         (record->signal == SIGURG || record->signal == SIGWINCH))
-        perf_events_request(&(struct perf_request){.host_serial = host->serial,
-                                                   .pid = host->pid,
-                                                   .tid = (pid_t)record->event.tid,
-                                                   .signal = (int)record->signal,
-                                                   .has_timer = record->has_timer,
-                                                   .is_fast = record->is_fast,
-                                                   .pid_is_hearsay = host->was_forked,
-                                                   .channel_file = host->channel->file});
+        perf_events_request(&request);
 }
 
 void intake_record(struct host *host, struct ring_record *record) {
@@ -225,6 +228,15 @@ void intake_record(struct host *host, struct ring_record *record) {
         break;
     case RECORD_PERF_WANTED:
         take_perf_request(host, body);
+        break;
+    case RECORD_BREAKPOINTS_WANTED:
+        function_plans_take_request(host, body);
+        break;
+    case RECORD_CALLED_TOO_OFTEN:
+        wanted_function_is_called_too_often(event->address);
+        break;
+    case RECORD_SLOTS_REFUSED:
+        function_plans_take_slots_refused(host);
         break;
     default:
         take_sample(host, record);

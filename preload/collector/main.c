@@ -5,6 +5,7 @@
 #include "preload/collector/commands.h"
 #include "preload/collector/control_socket.h"
 #include "preload/collector/fifo.h"
+#include "preload/collector/function_plans.h"
 #include "preload/collector/inquiries.h"
 #include "preload/collector/jit_maps.h"
 #include "preload/collector/log.h"
@@ -16,6 +17,7 @@
 #include "preload/collector/saved_scopes.h"
 #include "preload/collector/schedule.h"
 #include "preload/collector/wall_watch.h"
+#include "preload/collector/wanted_functions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -100,12 +102,15 @@ static void tend(bool is_tick) {
     if (roster_is_alive() || !roster_has_had_hosts())
         commands_run_schedule();
     inquiries_tend();
+    function_plans_tend();
     saved_scopes_tend();
     wall_watch_tend();
     jit_maps_tend(is_tick);
     fifo_tend(roster_is_alive() || !roster_has_had_hosts(), is_tick);
-    log_lease_tend(is_tick);
-    roster_release_finished();
+    if (!wanted_functions_owe_report()) {
+        log_lease_tend(is_tick);
+        roster_release_finished();
+    }
     control_socket_tend();
     writer_prepare_symbols();
     if (is_tick)
@@ -154,6 +159,7 @@ int main(int argument_count, char **arguments) {
     }
     admission_start(LISTENER_FD);
     control_socket_start();
+    wanted_functions_load(false);
     schedule_begin();
     commands_run_schedule();
     fifo_start(obey_fifo);

@@ -5,6 +5,7 @@
 #include "preload/collector/remote_stack.h"
 #include "preload/collector/run.h"
 #include "preload/collector/spans.h"
+#include "preload/collector/stack_scopes.h"
 #include "proto/array.h"
 
 #include <stdlib.h>
@@ -27,6 +28,7 @@ static void add(struct host *host, struct tally *tally, const struct open_wait *
         host_thread_key(thread, stack ? stack : stack_stand_in(STAND_IN_STILL_WAITING), STATE_NONE);
     key.lock = address_space_locate(&host->space, wait->call.awaited);
     key.marks = spans_marks(host, wait->call.scope, wait->call.frame);
+    stack_scopes_add(host, &key);
     key.wait = wait->call.wait_kind;
     tally_add_stretch(tally, SOURCE_BLOCK, key, 0, wait->call.wait_began_ns, end_ns);
     stack_release(key.stack);

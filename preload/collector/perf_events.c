@@ -1,5 +1,6 @@
 #include "preload/collector/perf_events.h"
 
+#include "preload/collector/breakpoints.h"
 #include "preload/collector/budget.h"
 #include "preload/collector/loop.h"
 #include "preload/collector/procfs.h"
@@ -22,7 +23,7 @@
 
 enum { MOST_WAITING_REQUESTS = 256, MOST_EVENTS = 4096, STACK_BYTES = 256 << 10 };
 
-struct event {
+struct timer {
     pid_t tid;
     int fd; /* -1 if it was refused. */
     struct perf_request request;
@@ -45,20 +46,23 @@ static _Atomic int refusal;
 static struct table events;
 static struct configuration applied;
 
-static int open_event(pid_t tid, int64_t period_ns) {
+int perf_event_open(struct perf_event_attr *attributes, pid_t tid) {
+    attributes->size = sizeof *attributes;
     /* A signal raised in the kernel would interrupt the host's system calls. */
-    struct perf_event_attr attributes = {.size = sizeof attributes,
-                                         .type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = period_ns,
-                                         .exclude_kernel = 1,
-                                         .exclude_hv = 1,
-                                         .remove_on_exec = 1};
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    attributes->exclude_kernel = attributes->exclude_hv = 1;
+    attributes->remove_on_exec = 1;
+    int fd = (int)syscall(SYS_perf_event_open, attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd >= 0 || errno != EINVAL)
         return fd;
-    attributes.remove_on_exec = 0; /* Before Linux 5.13. */
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    attributes->remove_on_exec = 0; /* Before Linux 5.13. */
+    return (int)syscall(SYS_perf_event_open, attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_event(pid_t tid, int64_t period_ns) {
+    return perf_event_open(&(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                     .config = PERF_COUNT_SW_TASK_CLOCK,
+                                                     .sample_period = period_ns},
+                           tid);
 }
 
 static int try_on_self(void) {
@@ -98,13 +102,19 @@ static int64_t period_for(const struct perf_request *request) {
     return applied.period_ns ? applied.period_ns : IDLE_PERIOD_NS;
 }
 
-static bool thread_exists(const struct perf_request *request) {
+bool perf_request_thread_exists(const struct perf_request *request) {
     return tgkill(request->pid, request->tid, 0) == 0;
 }
 
-static bool is_genuine(const struct perf_request *request) {
+bool perf_request_is_genuine(const struct perf_request *request) {
     return !request->pid_is_hearsay ||
            procfs_maps_file(request->pid, &request->channel_file) == ANSWER_YES;
+}
+
+bool perf_event_send_signals(int fd, const struct perf_request *request) {
+    return !fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, request->tid}) &&
+           !fcntl(fd, F_SETSIG, request->signal) && perf_request_thread_exists(request) &&
+           !fcntl(fd, F_SETFL, O_ASYNC);
 }
 
 static int open_for(const struct perf_request *request) {
@@ -117,31 +127,29 @@ static int open_for(const struct perf_request *request) {
             refuse_all(error);
         return -1;
     }
-    if (fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, request->tid}) ||
-        fcntl(fd, F_SETSIG, request->signal) || !thread_exists(request) ||
-        fcntl(fd, F_SETFL, O_ASYNC)) {
+    if (!perf_event_send_signals(fd, request)) {
         close(fd);
         return -1;
     }
     return fd;
 }
 
-static void drop(struct event *event) {
+static void drop(struct timer *event) {
     if (event->fd >= 0)
         close(event->fd);
     table_remove(&events, event);
 }
 
-static void tend(struct event *event, bool period_changed) {
+static void tend(struct timer *event, bool period_changed) {
     int64_t period_ns = period_for(&event->request);
-    if (!is_wanted(&event->request) || !thread_exists(&event->request))
+    if (!is_wanted(&event->request) || !perf_request_thread_exists(&event->request))
         drop(event);
     else if (period_changed && event->fd >= 0)
         ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
 }
 
 static void serve(const struct perf_request *request) {
-    struct event *event = table_find(&events, &request->tid);
+    struct timer *event = table_find(&events, &request->tid);
     if (event && event->request.host_serial == request->host_serial &&
         event->request.signal == request->signal) {
         bool period_changed = event->request.is_fast != request->is_fast;
@@ -150,15 +158,15 @@ static void serve(const struct perf_request *request) {
         return;
     }
     /* A fork's request may be served after that of the image which it has exec'd. */
-    if (event && !is_genuine(request))
+    if (event && !perf_request_is_genuine(request))
         return;
     if (event)
         drop(event);
     if (refusal || !is_wanted(request) || table_count(&events) >= MOST_EVENTS ||
-        request->tid <= 0 || !thread_exists(request))
+        request->tid <= 0 || !perf_request_thread_exists(request))
         return;
-    *(struct event *)table_add(&events, &request->tid, NULL) =
-        (struct event){request->tid, is_genuine(request) ? open_for(request) : -1, *request};
+    *(struct timer *)table_add(&events, &request->tid, NULL) = (struct timer){
+        request->tid, perf_request_is_genuine(request) ? open_for(request) : -1, *request};
 }
 
 static bool is_applied(void) {
@@ -169,7 +177,7 @@ static bool is_applied(void) {
 
 static void *work(void *unused) {
     (void)unused;
-    events = TABLE_OF(struct event, tid);
+    events = TABLE_OF(struct timer, tid);
     int error = prctl(PR_GET_SECCOMP) > 0 ? try_in_child() : 0;
     if (error)
         refuse_all(error);
@@ -193,17 +201,20 @@ static void *work(void *unused) {
         pthread_mutex_unlock(&lock);
 
         if (must_tend) {
-            TABLE_FOR_EACH(struct event, event, &events)
+            TABLE_FOR_EACH(struct timer, event, &events)
                 tend(event, period_changed);
+            breakpoints_sweep();
             sweep_ns = now_ns() + SWEEP_EVERY_NS;
         }
-        if (request.host_serial)
+        if (request.host_serial && !request.is_for_breakpoints)
             serve(&request);
+        else if (request.host_serial && (!refusal || !request.breakpoints[0]))
+            breakpoints_serve(&request);
     }
     return NULL;
 }
 
-void perf_events_request(const struct perf_request *request) {
+bool perf_events_request(const struct perf_request *request) {
     static bool is_started;
     if (!is_started) {
         is_started = true;
@@ -213,10 +224,12 @@ void perf_events_request(const struct perf_request *request) {
             refusal = error;
     }
     pthread_mutex_lock(&lock);
-    if (request_count < MOST_WAITING_REQUESTS) /* Otherwise the thread will ask again. */
+    bool has_room = request_count < MOST_WAITING_REQUESTS;
+    if (has_room)
         requests[request_count++] = *request;
     pthread_cond_signal(&has_work);
     pthread_mutex_unlock(&lock);
+    return has_room;
 }
 
 void perf_events_configure(int64_t period_ns, bool is_offered, int64_t fast_period_ns) {

@@ -1,9 +1,9 @@
 #include "preload/collector/saved_scopes.h"
 
+#include "preload/collector/function_plans.h"
 #include "preload/collector/intake.h"
 #include "preload/collector/log.h"
 #include "preload/collector/loop.h"
-#include "preload/collector/perf_events.h"
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/windows.h"
@@ -67,7 +67,7 @@ void saved_scopes_tend(void) {
         if (ticket != host->ticket_read)
             intake_drain(host, false);
         host->ticket_read = ticket;
-        if (host->slot->ticket_served != ticket && perf_events_are_settled())
+        if (host->slot->ticket_served != ticket && function_plans_are_settled(host))
             channel_signal(&host->slot->ticket_served, ticket);
     }
 }

@@ -141,7 +141,8 @@ void spans_end_scope(struct host *host, const struct event *event) {
         struct open_scope ended = *open;
         table_remove(&host->open_scopes, open);
         bool is_confirmed = event->flags & EVENT_CONFIRMING && ended.provisional_end_ns;
-        finish(host, &ended.row, is_confirmed ? ended.provisional_end_ns : host->record_ns);
+        if (!(event->flags & EVENT_GAVE_UP))
+            finish(host, &ended.row, is_confirmed ? ended.provisional_end_ns : host->record_ns);
     }
     if (event->address) /* Even if its beginning was lost. */
         saved_scopes_end(host, event->address);

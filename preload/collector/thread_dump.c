@@ -4,6 +4,7 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/remote_stack.h"
 #include "preload/collector/spans.h"
+#include "preload/collector/stack_scopes.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -45,6 +46,7 @@ static void name_wait(struct host *host, const struct host_thread *thread,
                       const struct task_position *position, struct sample_key *key) {
     struct noted_call call = host_thread_noted_call(thread);
     key->marks = spans_marks(host, call.scope, call.frame);
+    stack_scopes_add(host, key);
     bool is_in_futex = position->is_visible && position->call == SYS_futex;
     if (position->is_visible && !is_in_futex)
         return;

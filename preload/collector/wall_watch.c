@@ -6,6 +6,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/saved_scopes.h"
 #include "preload/collector/spans.h"
+#include "preload/collector/stack_scopes.h"
 #include "preload/collector/windows.h"
 
 #include <math.h>
@@ -39,6 +40,7 @@ static void charge_blocked(struct host *host, const struct host_thread *thread, 
                            int64_t began_ns, int64_t ended_ns) {
     struct sample_key key = host_thread_key(thread, stack, STATE_BLOCKED);
     key.marks = thread->watch.marks;
+    stack_scopes_add(host, &key);
     if (ended_ns > began_ns)
         host_charge_stretch(host, SOURCE_WALL, key,
                             (double)(ended_ns - began_ns) / (double)period_ns, began_ns, ended_ns);

@@ -1,5 +1,6 @@
 # The part that a host needs to read its settings. It allocates nothing.
 control_host_sources = files(
+  'function_list.c',
   'kinds.c',
   'labels.c',
   'problem.c',

@@ -1,5 +1,7 @@
 #include "preload/control/settings.h"
 
+#include "preload/control/function_list.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -64,6 +66,11 @@ const struct setting setting_table[] = {
     {"trace_limit", "32M", "a size from 64K to 1G, such as 100M",
      "A trace stops when its file is this large", FIELD(trace_limit), .quantity = QUANTITY_BYTES,
      .least = 64 << 10, .most = 1 << 30},
+    {"frame", "none", "a function, or none", "Each call of this function begins a frame",
+     .type = SETTING_FUNCTIONS, FIELD(frame), .most = 1},
+    {"scope", "none", "functions separated by commas, or none",
+     "Each call of these functions is a scope", .type = SETTING_FUNCTIONS, FIELD(scope),
+     .most = MOST_LISTED_FUNCTIONS},
     {"slow", "none", "a time with its unit, such as 20ms; or none",
      "Keep detail only for spans this long or longer", FIELD(slow_ns), TIME_FROM(1),
      .needs_unit = true, WORDS({"none", 0}, {"off", 0}, {"0", 0})},
@@ -162,8 +169,14 @@ bool setting_assign(const struct setting *setting, struct settings *settings, co
         settings->profiles_are_chosen = is_taken ? is_chosen : settings->profiles_are_chosen;
         return is_taken;
     }
-    struct labels labels;
     text = strcasecmp(value, "none") ? value : "";
+    if (setting->type == SETTING_FUNCTIONS) {
+        struct function_list functions;
+        text = strcasecmp(text, "off") ? text : "";
+        return function_list_parse(text, setting->most, &functions, problem) &&
+               assign_text(setting, field, text, problem);
+    }
+    struct labels labels;
     return labels_parse(text, &labels, problem) && assign_text(setting, field, text, problem);
 }
 

@@ -25,7 +25,8 @@ struct settings {
     int64_t cpu_hz, cpu_timer, wall_hz, heap_rate, heap_growth, mutex_fraction, block_rate_ns;
     int64_t max_depth, children, symbols, slow_ns, trace_limit;
     char labels[LABELS_TEXT_SIZE], only[LABELS_TEXT_SIZE];
-    char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX]; /* "" is the default. */
+    char frame[LABELS_TEXT_SIZE], scope[LABELS_TEXT_SIZE]; /* For function_list_parse. */
+    char dir[PATH_MAX], fifo[PATH_MAX], log[PATH_MAX];     /* "" is the default. */
 };
 
 struct setting_word {
@@ -38,7 +39,7 @@ struct setting {
     bool fixed_at_load;
 
     /* How the value is stored and parsed; of use to settings.c alone. */
-    enum { SETTING_NUMBER, SETTING_KINDS, SETTING_LABELS, SETTING_TEXT } type;
+    enum { SETTING_NUMBER, SETTING_KINDS, SETTING_LABELS, SETTING_FUNCTIONS, SETTING_TEXT } type;
     size_t offset, size;
     enum quantity quantity;
     bool needs_unit;     /* Nobody would expect a bare number to be seconds. */

@@ -1,5 +1,6 @@
 #include "preload/recorder/modules.h"
 
+#include "preload/control/quantity.h"
 #include "preload/recorder/emit.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
@@ -11,6 +12,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#define HOLD_PATIENCE_NS SECOND_NS
+
 enum { MOST_MODULES = 4096, PLACE_FREE = 0, PLACE_BUSY = 1 };
 
 static struct {
@@ -19,6 +22,7 @@ static struct {
 } reported[MOST_MODULES];
 static _Atomic size_t places_used;
 static _Atomic unsigned unloads_under_way;
+static atomic_bool is_held;
 
 static char program_path[PATH_MAX];
 
@@ -161,12 +165,14 @@ bool modules_report(const struct dl_find_object *module) {
     return emitted && remember(module);
 }
 
-void modules_report_arrival(void *code) {
+bool modules_report_arrival(void *code) {
     bool is_recording = membership_slot() && controls == &membership_header()->controls;
     struct dl_find_object module;
-    if (is_recording && !this_thread.in_libprof && _dl_find_object(code, &module) == 0 &&
-        !is_reported(&module) && modules_report(&module))
-        membership_ring_doorbell();
+    if (!is_recording || this_thread.in_libprof || _dl_find_object(code, &module) ||
+        is_reported(&module) || !modules_report(&module))
+        return false;
+    membership_ring_doorbell();
+    return true;
 }
 
 static int report_loaded(struct dl_phdr_info *loaded, size_t size, void *unused) {
@@ -191,8 +197,23 @@ void modules_report_all(void) {
     dl_iterate_phdr(report_loaded, NULL);
 }
 
+bool modules_hold(void) {
+    if (atomic_exchange(&is_held, true))
+        return false;
+    bool is_quiet = !unloads_under_way;
+    is_held = is_quiet;
+    return is_quiet;
+}
+
+void modules_release(void) {
+    is_held = false;
+}
+
 void modules_before_unload(void) {
     unloads_under_way++;
+    uint64_t deadline_ns = is_held ? monotonic_ns() + HOLD_PATIENCE_NS : 0;
+    while (is_held && monotonic_ns() < deadline_ns)
+        kernel_call(SYS_sched_yield, 0);
 }
 
 void modules_after_unload(void) {
@@ -210,4 +231,6 @@ void modules_check_unloads(void) {
 void modules_forget_parent(void) {
     if (unloads_under_way)
         unloads_under_way = 0;
+    if (is_held)
+        is_held = false;
 }

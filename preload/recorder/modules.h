@@ -14,12 +14,17 @@ void modules_report_all(void);
 /* Does nothing for a module that was reported already. False if the ring had no room. */
 bool modules_report(const struct dl_find_object *module);
 
-/* `code` is in a library that has just been loaded. */
-void modules_report_arrival(void *code);
+/* `code` is in a library that has just been loaded. True if it was reported now. */
+bool modules_report_arrival(void *code);
 
 /* Around dlclose. */
 void modules_before_unload(void);
 void modules_after_unload(void);
+
+/* Until modules_release, dlclose waits, for a bounded time. False, and nothing to release, if one
+ * is under way or another thread has the hold. */
+bool modules_hold(void);
+void modules_release(void);
 
 /* Before a walk: while any dlclose is under way, its addresses may already have a new owner. */
 void modules_check_unloads(void);

@@ -13,6 +13,7 @@
 #include "preload/recorder/thread_cell.h"
 #include "preload/recorder/thread_life.h"
 #include "preload/recorder/tree.h"
+#include "preload/recorder/watched_functions.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -68,6 +69,8 @@ void process_start(char **arguments, char **environment, bool is_second_copy) {
         tree_let_collector_look();
         if (role == TREE_FIRST_HOST)
             cpu_sampler_ask_for_perf();
+        if (*settings.frame || *settings.scope)
+            watched_functions_start();
     }
 }
 
@@ -90,6 +93,7 @@ void process_before_fork(void) {
     claim_for_child = (struct slot_claim){0};
     if (!membership_slot() || !settings.children)
         return;
+    watched_functions_before_fork();
     struct slot_claim claim = membership_claim_slot();
     if (!claim.claim)
         return;
@@ -113,6 +117,7 @@ void process_in_forked_child(void) {
     mutex_forget_parent();
     cpu_sampler_forget_parent();
     spans_forget_parent();
+    watched_functions_forget_parent();
     if (!claim_for_child.claim || !membership_move_to(claim_for_child)) {
         membership_abandon();
         role = TREE_OUTSIDER;

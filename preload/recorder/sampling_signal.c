@@ -5,6 +5,7 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/seccomp_filters.h"
 #include "preload/recorder/stacks.h"
+#include "preload/recorder/watched_functions.h"
 
 #include <errno.h>
 #include <string.h>
@@ -158,6 +159,7 @@ static SLOW_PATH uint64_t move_to_spare(uint64_t host_mask) {
     self.number = number;
     self.has_just_moved = true;
     cpu_sampler_follow_signal();
+    watched_functions_follow_signal();
     if (is_pending(spare()->number))
         clear_samples_from_spare();
     return host_mask & ~signal_bit(number);
@@ -226,10 +228,12 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     ucontext_t *context = context_pointer;
     int saved_errno = errno;
     uint64_t *real_mask = bits_of(&context->uc_sigmask);
-    bool is_sample = cpu_sampler_take_signal(info, context);
+    bool is_hit = watched_functions_take_signal(info, context);
+    bool is_sample = signal_is_breakpoints(info) || cpu_sampler_take_signal(info, context);
     /* A sample that sigsuspend or the like has let in ends that wait, and comes before the signal
-     * that the host is waiting for. */
-    if (UNLIKELY(is_sample && *real_mask & signal_bit(number)))
+     * that the host is waiting for. And a breakpoint that this handler has hit itself must not pass
+     * for the same hit again. */
+    if (UNLIKELY(is_sample && (is_hit || *real_mask & signal_bit(number))))
         is_sample = !take_hosts_pending(number, info);
     bool is_for_go = is_go_handler(number, candidate_for(number)->action);
     /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */

@@ -7,6 +7,7 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/thread.h"
 #include "preload/recorder/thread_cell.h"
+#include "preload/recorder/ticket.h"
 
 #include <string.h>
 
@@ -105,21 +106,6 @@ static uint64_t take_id(void) {
     }
 }
 
-/* After one wait has run out, nobody waits again until the collector has served a ticket. */
-static void await_collector(struct slot *slot) {
-    static _Atomic uint64_t stalled_at; /* One more than the ticket that it had served then. */
-    uint32_t ticket = ++slot->tickets_taken;
-    membership_ring_doorbell();
-    uint64_t deadline_ns = monotonic_ns() + SAVE_PATIENCE_NS;
-    for (uint32_t served; (int32_t)((served = slot->ticket_served) - ticket) < 0;) {
-        if (monotonic_ns() > deadline_ns)
-            stalled_at = served + UINT64_C(1);
-        if (stalled_at == served + UINT64_C(1))
-            return;
-        futex_wait(&slot->ticket_served, served, SAVE_PATIENCE_NS / 4);
-    }
-}
-
 /* What a thread has asked for lasts while any saved scope that was open then still is. */
 static SLOW_PATH void get_ready_for(uint64_t saved) {
     struct slot *slot = membership_slot();
@@ -128,7 +114,7 @@ static SLOW_PATH void get_ready_for(uint64_t saved) {
         return;
     self.ready_up_to = saved;
     cpu_sampler_ask_to_hurry();
-    await_collector(slot);
+    ticket_await(slot, SAVE_PATIENCE_NS);
     cpu_sampler_hurry_now();
 }
 
@@ -180,6 +166,10 @@ static void end(uint64_t id, uint32_t flags) {
 
 void spans_end_scope(uint64_t scope) {
     end(scope, 0);
+}
+
+void spans_drop_scope(uint64_t scope) {
+    end(scope, EVENT_GAVE_UP);
 }
 
 void spans_end_scope_provisionally(uint64_t scope) {

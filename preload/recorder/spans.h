@@ -12,6 +12,9 @@
 uint64_t spans_begin_scope(const char *name, bool is_saved);
 void spans_end_scope(uint64_t scope);
 
+/* For a scope whose end was missed: it leaves no span. */
+void spans_drop_scope(uint64_t scope);
+
 /* For a scope whose end is known only afterwards: "here, unless there is more", and "there was no
  * more". A window that closes between the two takes the scope as ended. */
 void spans_end_scope_provisionally(uint64_t scope);

@@ -6,6 +6,7 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/modules.h"
 #include "preload/recorder/spans.h"
+#include "preload/recorder/watched_functions.h"
 #include "preload/recorder/workspace.h"
 
 #include <signal.h>
@@ -63,6 +64,8 @@ bool stacks_load_libunwind(void) {
 }
 
 bool stacks_emit(const struct sample *sample) {
+    if (!sample->context)
+        watched_functions_poll();
     struct workspace *workspace = membership_slot() ? workspace_take() : NULL;
     if (!workspace)
         return false;

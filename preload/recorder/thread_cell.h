@@ -3,6 +3,7 @@
 
 #include "preload/channel/layout.h"
 #include "preload/recorder/host_code.h"
+#include "preload/recorder/watched_functions.h"
 
 extern INTERNAL THREAD_LOCAL struct thread_cell *thread_cell; /* NULL if it has none. */
 
@@ -12,6 +13,7 @@ extern INTERNAL THREAD_LOCAL struct thread_cell *thread_cell; /* NULL if it has 
 
 /* In a hook, before a call that may block. Inlined, so that it sees the hook's own frame. */
 static inline __attribute__((always_inline)) void thread_cell_note_call(void) {
+    watched_functions_poll();
     struct thread_cell *cell = thread_cell;
     const uint64_t *frame = __builtin_frame_address(0);
     if (UNLIKELY(!cell))

@@ -8,6 +8,7 @@
 #include "preload/recorder/sampling_signal.h"
 #include "preload/recorder/stacks.h"
 #include "preload/recorder/thread_cell.h"
+#include "preload/recorder/watched_functions.h"
 
 #include <sys/resource.h>
 
@@ -29,6 +30,7 @@ static bool is_started;
 
 static void end_thread(void *unused) {
     (void)unused;
+    watched_functions_end_thread();
     cpu_sampler_end_thread();
     thread_cell_return();
 }
@@ -39,6 +41,7 @@ static void begin_thread(struct signal_inheritance signal, bool is_main) {
     thread_cell_take();
     sampling_signal_begin_thread(signal);
     cpu_sampler_begin_thread(is_main);
+    watched_functions_begin_thread();
 }
 
 static struct address_range main_stack(void) {

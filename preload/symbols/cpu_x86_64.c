@@ -8,6 +8,7 @@
 #define JMP_REL32 "\xe9"
 #define JMP_REL8 "\xeb"
 #define JMP_THROUGH_RIP_REL32 "\xff\x25"
+#define CALL_THROUGH_RIP_REL32 "\xff\x15"
 #define PUSH_IMM32 "\x68"
 #define NOP1 "\x90"
 #define NOP2 "\x66\x90"
@@ -28,6 +29,10 @@ enum slot_content cpu_slot_content(unsigned relocation_type) {
     default:
         return SLOT_OTHER;
     }
+}
+
+bool cpu_is_plt_relocation(unsigned relocation_type) {
+    return relocation_type == R_X86_64_JUMP_SLOT;
 }
 
 static bool accept(struct cursor *code, const char *opcode) {
@@ -81,4 +86,20 @@ bool cpu_may_branch_to(struct cursor code, uint64_t address, uint64_t target) {
     uint64_t end_address = address + cursor_remaining(&code);
     return (accept(&code, CALL_REL32) || accept(&code, JMP_REL32)) &&
            read_target(&code, end_address, 4) == target && !code.failed;
+}
+
+/* Every four bytes are tried as a displacement that ends its instruction, which the comparison with
+ * 0 does not. Only a ModRM byte of 00xxx101 makes it count from there. */
+bool cpu_may_load_slot(struct cursor code, uint64_t address, uint64_t slot_address) {
+    const uint8_t *bytes = code.next;
+    int32_t displacement;
+    for (size_t i = 2; i + sizeof displacement <= cursor_remaining(&code); i++) {
+        memcpy(&displacement, bytes + i, sizeof displacement);
+        if (address + i + sizeof displacement + displacement == slot_address &&
+            (bytes[i - 1] & 0xc7) == 0x05 &&
+            memcmp(bytes + i - 2, CALL_THROUGH_RIP_REL32, 2) != 0 &&
+            memcmp(bytes + i - 2, JMP_THROUGH_RIP_REL32, 2) != 0)
+            return true;
+    }
+    return false;
 }

@@ -19,6 +19,8 @@ symbols_library = static_library(
   'dwarf_file.c',
   'eh_frame.c',
   'elf_file.c',
+  'function_search.c',
+  'imports.c',
   'line_header.c',
   'line_table.c',
   'name_pool.c',

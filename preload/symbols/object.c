@@ -170,7 +170,7 @@ size_t object_describe_code(struct object *object, uint64_t address, bool with_l
         outermost->system_name = function.name.system_name;
     } else if (!outermost->name) {
         outermost->name = outermost->system_name = name_pool_format(
-            object->names, "%s+0x%" PRIx64, lbasename(object->path), function.start);
+            object->names, "%s+0x%" PRIx64, object_library_name(object), function.start);
     }
     return count;
 }
@@ -187,4 +187,38 @@ const char *object_describe_data(struct object *object, uint64_t address, uint64
         return NULL;
     *offset = address - symbol.start;
     return name_pool_symbol(object->names, symbol.name).name;
+}
+
+const char *object_library_name(const struct object *object) {
+    return lbasename(object->path);
+}
+
+const struct elf_file *object_binary(struct object *object) {
+    open_files(object);
+    return object->binary;
+}
+
+void object_visit_functions(struct object *object,
+                            void (*visit)(void *context, const char *symbol, uint64_t start,
+                                          uint64_t size),
+                            void *context) {
+    open_files(object);
+    symbol_table_visit_code(object->symbols, visit, context);
+}
+
+bool object_function_bounds(struct object *object, uint64_t address, uint64_t *start,
+                            uint64_t *end) {
+    open_files(object);
+    struct symbol symbol;
+    if (symbol_table_find(object->symbols, SYMBOL_CODE, address, &symbol)) {
+        *start = symbol.start;
+        *end = symbol.start + symbol.size;
+        return true;
+    }
+    const struct range *range = find_unwind_range(object, address);
+    if (range) {
+        *start = range->start;
+        *end = range->end;
+    }
+    return range != NULL;
 }

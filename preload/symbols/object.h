@@ -56,3 +56,20 @@ bool object_names_code(struct object *object, uint64_t address);
 
 /* The demangled name of the variable that holds `address`, or NULL. Lasts as long as the object. */
 const char *object_describe_data(struct object *object, uint64_t address, uint64_t *offset);
+
+/* The rest is for searches by name. */
+
+const char *object_library_name(const struct object *object);
+
+/* NULL if the file is gone. */
+const struct elf_file *object_binary(struct object *object);
+
+/* As symbol_table_visit_code. */
+void object_visit_functions(struct object *object,
+                            void (*visit)(void *context, const char *symbol, uint64_t start,
+                                          uint64_t size),
+                            void *context);
+
+/* Of the function that holds `address`, by its symbol or its unwind data. */
+bool object_function_bounds(struct object *object, uint64_t address, uint64_t *start,
+                            uint64_t *end);

@@ -73,25 +73,56 @@ static bool is_of_kind(const struct elf_symbols *symbols, size_t index, enum sym
     }
 }
 
+static uint64_t indexed_size(const Elf64_Sym *entry, enum symbol_kind kind) {
+    return kind == SYMBOL_LABEL || kind == SYMBOL_INDIRECT ? 1 : entry->st_size;
+}
+
+/* `section` is that of the symbol before, or zeroed; `section_index` says which. */
+static bool lies_in_its_section(const struct symbol_source *source, size_t index,
+                                enum symbol_kind kind, struct elf_section *section,
+                                size_t *section_index) {
+    const Elf64_Sym *entry = &source->symbols.entries[index];
+    if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
+        !is_of_kind(&source->symbols, index, kind))
+        return false;
+    if (entry->st_shndx != *section_index) {
+        *section_index = entry->st_shndx;
+        *section = elf_file_section_at(source->file, *section_index);
+    }
+    return (section->header.sh_flags & SHF_ALLOC) && elf_section_holds(section, entry->st_value) &&
+           elf_section_holds(section, entry->st_value + indexed_size(entry, kind) - 1) &&
+           (kind == SYMBOL_DATA || elf_section_is_code(section));
+}
+
 static void index_source(struct symbol_table *table, size_t source_index, enum symbol_kind kind) {
     const struct symbol_source *source = &table->sources[source_index];
     struct elf_section section = {0};
     size_t section_index = SHN_UNDEF;
     for (size_t i = 0; i < source->symbols.count; i++) {
         const Elf64_Sym *entry = &source->symbols.entries[i];
-        if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
-            !is_of_kind(&source->symbols, i, kind))
-            continue;
-        if (entry->st_shndx != section_index) {
-            section_index = entry->st_shndx;
-            section = elf_file_section_at(source->file, section_index);
+        if (lies_in_its_section(source, i, kind, &section, &section_index))
+            range_index_add(&table->indexes[kind], entry->st_value,
+                            entry->st_value + indexed_size(entry, kind),
+                            i * SOURCE_COUNT + source_index);
+    }
+}
+
+void symbol_table_visit_code(const struct symbol_table *table,
+                             void (*visit)(void *context, const char *name, uint64_t start,
+                                           uint64_t size),
+                             void *context) {
+    for (const struct symbol_source *source = table->sources;
+         source < table->sources + SOURCE_COUNT; source++) {
+        struct elf_section section = {0};
+        size_t section_index = SHN_UNDEF;
+        for (size_t i = 0; i < source->symbols.count; i++) {
+            const Elf64_Sym *entry = &source->symbols.entries[i];
+            if (ELF64_ST_TYPE(entry->st_info) != STT_GNU_IFUNC &&
+                lies_in_its_section(source, i, entry->st_size ? SYMBOL_CODE : SYMBOL_LABEL,
+                                    &section, &section_index))
+                visit(context, elf_symbol_name(&source->symbols, i), entry->st_value,
+                      entry->st_size);
         }
-        uint64_t size = kind == SYMBOL_LABEL || kind == SYMBOL_INDIRECT ? 1 : entry->st_size;
-        uint64_t start = entry->st_value, end = start + size;
-        if ((section.header.sh_flags & SHF_ALLOC) && elf_section_holds(&section, start) &&
-            elf_section_holds(&section, end - 1) &&
-            (kind == SYMBOL_DATA || elf_section_is_code(&section)))
-            range_index_add(&table->indexes[kind], start, end, i * SOURCE_COUNT + source_index);
     }
 }
 
@@ -163,6 +194,7 @@ bool symbol_table_find(struct symbol_table *table, enum symbol_kind kind, uint64
     }
     if (!best.name)
         return false;
-    *symbol = (struct symbol){.name = best.name, .start = innermost->start};
+    *symbol = (struct symbol){
+        .name = best.name, .start = innermost->start, .size = innermost->end - innermost->start};
     return true;
 }

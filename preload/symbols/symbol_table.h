@@ -18,7 +18,7 @@ enum symbol_kind {
 
 struct symbol {
     const char *name;
-    uint64_t start;
+    uint64_t start, size;
 };
 
 /* Either file may be NULL. Each kind is indexed on first use. */
@@ -30,3 +30,9 @@ void symbol_table_prepare(struct symbol_table *table, enum symbol_kind kind);
 
 bool symbol_table_find(struct symbol_table *table, enum symbol_kind kind, uint64_t address,
                        struct symbol *symbol);
+
+/* Every symbol of code, aliases too, in no order. Not an IFUNC, whose address is its resolver's. */
+void symbol_table_visit_code(const struct symbol_table *table,
+                             void (*visit)(void *context, const char *name, uint64_t start,
+                                           uint64_t size),
+                             void *context);

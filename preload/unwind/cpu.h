@@ -1,6 +1,7 @@
 /* Everything that depends on the CPU: x86-64. May be used anywhere, signal handlers included. */
 #pragma once
 
+#include <elf.h>
 #include <linux/audit.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -49,6 +50,26 @@ static inline void registers_from_signal(struct registers *registers, const ucon
     for (int i = 0; i < REGISTER_COUNT; i++)
         registers->value[i] = context->uc_mcontext.gregs[saved_as[i]];
     registers->known = (1u << REGISTER_COUNT) - 1;
+}
+
+static inline uint64_t context_sp(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* The resume flag is set from a breakpoint's hit until its instruction has run. */
+static inline bool context_may_be_at_breakpoint(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_EFL] & 1 << 16;
+}
+
+/* `sp` is as it was at a function's first instruction. */
+static inline uint64_t return_address_at_entry(uint64_t sp) {
+    uint64_t address;
+    __builtin_memcpy(&address, (const void *)sp, sizeof address);
+    return address;
+}
+
+static inline bool relocation_fills_got_slot(unsigned type) {
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
 }
 
 /* When a handler returns, the stack pointer is at the ucontext_t that the kernel saved. */

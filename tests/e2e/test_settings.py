@@ -7,6 +7,7 @@ DEFAULTS = {
     "keep": "all", "dir": "", "fifo": "", "cpu_hz": "auto", "cpu_timer": "auto",
     "heap_rate": "512K", "mutex_fraction": "1", "max_depth": "256", "children": "on", "only": "all",
     "wall_hz": "auto", "heap_growth": "none", "block_rate": "10us", "slow": "none",
+    "frame": "none", "scope": "none",
     "labels": "none", "symbols": "full", "log": "stderr", "trace_limit": "32M",
 }
 

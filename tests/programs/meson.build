@@ -1,5 +1,6 @@
 # Programs that know, or measure, what their profiles should say.
 programs = [
+  'calls.cc',
   'contend.c',
   'cpp_names.cc',
   'cpu_mix.c',
@@ -11,6 +12,7 @@ programs = [
   'hoard.c',
   'hot_line.c',
   'marked.c',
+  'may_use_breakpoints.c',
   'may_use_perf.c',
   'obey.c',
   'odd_frames.c',
@@ -62,5 +64,41 @@ executable(
   'own_malloc.c',
   include_directories: root,
   dependencies: threads,
+  override_options: as_users_build,
+)
+
+# Each way in which a program can reach an imported function.
+screen = shared_library(
+  'screen',
+  'screen.c',
+  include_directories: root,
+  override_options: as_users_build,
+)
+game_loops = {
+  'game_loop': [[], ['-Wl,-z,lazy']],
+  'game_loop_with_relro': [[], ['-Wl,-z,now,-z,relro']],
+  'game_loop_without_plt': [['-fno-plt'], ['-Wl,-z,relro']],
+  'game_loop_comparing': [['-DCOMPARES_POINTERS'], []],
+  'game_loop_comparing_without_pie': [['-DCOMPARES_POINTERS', '-fno-pie'], ['-no-pie']],
+}
+foreach name, flags : game_loops
+  is_pie = '-no-pie' not in flags[1]
+  executable(
+    name,
+    'game_loop.c',
+    include_directories: root,
+    c_args: flags[0],
+    link_args: flags[1],
+    link_with: screen,
+    pie: is_pie,
+    override_options: as_users_build + (is_pie ? [] : ['b_pie=false']),
+  )
+endforeach
+
+shared_module(
+  'level',
+  'level.c',
+  include_directories: root,
+  link_with: screen,
   override_options: as_users_build,
 )

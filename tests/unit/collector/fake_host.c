@@ -44,7 +44,7 @@ void __wrap_writer_submit(struct batch *batch) {
     free(batch);
 }
 
-void __wrap_perf_events_request(const void *request) {
+bool __wrap_perf_events_request(const void *request) {
     (void)request;
     abort();
 }

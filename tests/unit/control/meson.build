@@ -1,4 +1,15 @@
-foreach name : ['command', 'kinds', 'labels', 'lines', 'quantity', 'reply', 'settings', 'text']
+names = [
+  'command',
+  'function_list',
+  'kinds',
+  'labels',
+  'lines',
+  'quantity',
+  'reply',
+  'settings',
+  'text',
+]
+foreach name : names
   test(
     'control ' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, control, libm]),
