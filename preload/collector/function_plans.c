@@ -163,16 +163,21 @@ static void publish(const struct draft *draft) {
 
 bool function_plans_update(struct host *host) {
     struct host_functions *functions = &host->functions;
-    if (!wanted_functions.revision || !host_is_profiled(host) ||
-        (functions->revision == wanted_functions.revision &&
-         functions->space_version == host->space.version &&
-         !(functions->entry_count && breakpoints_obstacle(host))))
+    if (!wanted_functions.revision || !host_is_profiled(host))
+        return true;
+    bool is_revised = functions->revision != wanted_functions.revision;
+    if (is_revised && functions->had_obstacle) /* Other functions may fare better. */
+        functions->breakpoints_error = 0;
+    bool has_obstacle = breakpoints_obstacle(host);
+    if (!is_revised && functions->space_version == host->space.version &&
+        functions->had_obstacle == has_obstacle)
         return true;
     struct draft draft = {.host = host,
                           .functions = {host->space.version, wanted_functions.revision,
                                         functions->breakpoints_error, functions->slots_are_refused,
+                                        has_obstacle, .has_started = true,
                                         .threads_are_behind = true}};
-    bool is_searched = search_modules(&draft);
+    bool is_searched = functions->has_started && search_modules(&draft);
     if (is_searched) {
         for (size_t i = 0; i < wanted_functions.count; i++)
             (wanted_functions.list[i].begins_frame ? plan_frames : plan_scopes)(&draft, i);
@@ -250,6 +255,10 @@ void function_plans_tend(void) {
         are_settled &= function_plans_are_settled(host);
     if (are_settled)
         wanted_functions_report();
+}
+
+void function_plans_meet_thread(struct host *host) {
+    host->functions.has_started = host->functions.threads_are_behind = true;
 }
 
 void function_plans_take_request(struct host *host, const struct breakpoints_record *record) {

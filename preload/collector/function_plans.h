@@ -14,7 +14,8 @@ struct host_functions {
     uint64_t space_version; /* What the plan was made from. */
     uint32_t revision;
     int breakpoints_error;
-    bool slots_are_refused;
+    bool slots_are_refused, had_obstacle;
+    bool has_started; /* So it has reported all the modules that it started with. */
 
     uint64_t entries[MOST_BREAKPOINTS];
     size_t entry_count;
@@ -34,6 +35,8 @@ bool function_plans_update(struct host *host);
 bool function_plans_are_settled(struct host *host);
 
 void function_plans_tend(void);
+
+void function_plans_meet_thread(struct host *host);
 
 /* For the records of these names. */
 void function_plans_take_request(struct host *host, const struct breakpoints_record *record);

@@ -3,7 +3,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 
-void ticket_await(struct slot *slot, uint64_t patience_ns) {
+bool ticket_await(struct slot *slot, uint64_t patience_ns) {
     static _Atomic uint64_t stalled_at; /* One more than the ticket that it had served then. */
     uint32_t ticket = ++slot->tickets_taken;
     membership_ring_doorbell();
@@ -12,7 +12,8 @@ void ticket_await(struct slot *slot, uint64_t patience_ns) {
         if (monotonic_ns() > deadline_ns)
             stalled_at = served + UINT64_C(1);
         if (stalled_at == served + UINT64_C(1))
-            return;
+            return false;
         futex_wait(&slot->ticket_served, served, patience_ns / 4);
     }
+    return true;
 }

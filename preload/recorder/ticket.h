@@ -4,5 +4,5 @@
 
 #include "preload/channel/layout.h"
 
-/* After one wait has run out, nobody waits again until the collector has served a ticket. */
-void ticket_await(struct slot *slot, uint64_t patience_ns);
+/* False if the wait runs out. After that nobody waits until the collector has served a ticket. */
+bool ticket_await(struct slot *slot, uint64_t patience_ns);

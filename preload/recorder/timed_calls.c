@@ -12,7 +12,7 @@
 #include "preload/unwind/cpu.h"
 
 /* Most of a hit is spent in the kernel and the hypervisor, where it cannot be timed from here. */
-#define HIT_COST_NS (25 * MICROSECOND_NS)
+#define HIT_COST_NS (30 * MICROSECOND_NS)
 #define COLLECTOR_PATIENCE_NS SECOND_NS
 #define LONGEST_COUNTED_WAIT_NS (2 * MILLISECOND_NS) /* More says that the machine is busy. */
 
@@ -32,7 +32,7 @@ static THREAD_LOCAL struct {
     struct call calls[MOST_OPEN_CALLS];
     size_t depth;
     struct return_site sites[MOST_BREAKPOINTS]; /* The one that was needed last comes first. */
-    uint32_t sites_version;                     /* Of the plan that they were asked for under. */
+    uint32_t sites_version;                     /* Of the plan then; 0 if asking failed. */
     uint64_t last_hit;                          /* A hash of the registers. */
 } self;
 
@@ -121,7 +121,8 @@ void timed_calls_ask_for_breakpoints(void) {
 
 int64_t timed_calls_await_breakpoints(struct slot *slot) {
     uint64_t began_ns = monotonic_ns();
-    ticket_await(slot, COLLECTOR_PATIENCE_NS);
+    if (!ticket_await(slot, COLLECTOR_PATIENCE_NS))
+        self.sites_version = 0;
     int64_t waited_ns = (int64_t)(monotonic_ns() - began_ns);
     return waited_ns < LONGEST_COUNTED_WAIT_NS ? waited_ns : LONGEST_COUNTED_WAIT_NS;
 }
@@ -156,6 +157,8 @@ static void begin_call(struct slot *slot, const struct entry_point *entry, uint6
     if (self.depth == MOST_OPEN_CALLS)
         return;
     await_return_breakpoint(slot, call.site);
+    if (!self.sites_version) /* Its return would be missed. */
+        return;
     call.scope = spans_begin_scope(entry->scope_name, false);
     self.calls[self.depth++] = call;
 }
