@@ -46,8 +46,8 @@ struct host {
     uint64_t untracked_blocks;
     double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
     struct table threads, open_scopes;
-    bool has_spans;
     struct host_functions functions;
+    bool has_spans;
     uint32_t ticket_read;     /* The ring has been read since this one was taken. */
     int64_t watched_since_ns; /* By wall_watch.h; 0 if it is not. */
     struct contention contention;

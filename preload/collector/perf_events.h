@@ -16,10 +16,9 @@ struct perf_request {
     pid_t pid, tid;
     int signal;
     bool has_timer; /* If not, the thread keeps its event even while none are offered. */
-    bool is_fast;
+    bool is_fast, is_for_breakpoints;
     bool pid_is_hearsay; /* It must be seen to map the channel before it is sent signals. */
     struct stat channel_file;
-    bool is_for_breakpoints;
     uint64_t breakpoints[MOST_BREAKPOINTS]; /* All that it is to have; then 0. */
 };
 

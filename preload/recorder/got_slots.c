@@ -78,12 +78,12 @@ static bool find_import(const struct got_slot *slot, struct import *import) {
                         !table_has(link, DT_RELA, DT_RELASZ, slot->relocation_address)))
         return false;
     const Elf64_Rela *relocation = (const Elf64_Rela *)slot->relocation_address;
-    if (relocation->r_info != slot->relocation_info ||
+    const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_address(link, DT_SYMTAB);
+    if (!symbols || relocation->r_info != slot->relocation_info ||
         link->l_addr + relocation->r_offset != slot->address ||
         !relocation_fills_got_slot(ELF64_R_TYPE(relocation->r_info)))
         return false;
-    const Elf64_Sym *symbol =
-        (const Elf64_Sym *)dynamic_address(link, DT_SYMTAB) + ELF64_R_SYM(relocation->r_info);
+    const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
     uint64_t start = (uint64_t)module.dlfo_map_start;
     *import = (struct import){{start, (uint64_t)module.dlfo_map_end - start},
                               link->l_addr + symbol->st_value};

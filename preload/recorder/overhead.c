@@ -21,7 +21,7 @@ static int64_t time_since_settled(struct overhead *overhead) {
 bool overhead_add(struct overhead *overhead, int64_t cost_ns, int percent) {
     if (!overhead->settled_ns)
         time_since_settled(overhead);
-    int64_t debt_ns = overhead->debt_ns += cost_ns;
+    int64_t debt_ns = atomic_fetch_add(&overhead->debt_ns, cost_ns) + cost_ns;
     if (debt_ns < BURST_NS || !atomic_compare_exchange_strong(&overhead->debt_ns, &debt_ns, 0))
         return true;
     debt_ns -= time_since_settled(overhead) / 100 * percent;
