@@ -6,6 +6,7 @@
 #include "preload/collector/loop.h"
 #include "preload/collector/roster.h"
 #include "preload/collector/run.h"
+#include "preload/collector/spans.h"
 #include "preload/collector/windows.h"
 #include "proto/format.h"
 
@@ -95,6 +96,12 @@ static bool is_unreported(const struct wanted_function *function) {
     return !function->is_found && !function->is_reported_missing;
 }
 
+/* libc has epoll_wait, for one, even in a program that calls epoll_pwait. */
+static bool has_begun_no_frame(const struct wanted_function *function) {
+    return function->begins_frame && function->is_found && !function->is_reported_untimed &&
+           !function->is_reported_uncalled && !spans_last_frame_ns() && !roster_is_alive();
+}
+
 void wanted_functions_report(void) {
     bool is_due = roster_has_had_hosts() && (now_ns() >= missing_after_ns || !roster_is_alive());
     for (size_t i = 0; i < wanted_functions.count; i++) {
@@ -107,12 +114,17 @@ void wanted_functions_report(void) {
             log_say("%s %s: found, and watched from now on", setting_of(function), function->name);
             function->awaits_announcement = false;
         }
+        if (has_begun_no_frame(function)) {
+            log_say("frame %s: it was found, but no call of it was seen", function->name);
+            function->is_reported_uncalled = true;
+        }
     }
 }
 
 bool wanted_functions_owe_report(void) {
     for (size_t i = 0; i < wanted_functions.count; i++)
-        if (is_unreported(&wanted_functions.list[i]))
+        if (is_unreported(&wanted_functions.list[i]) ||
+            has_begun_no_frame(&wanted_functions.list[i]))
             return roster_has_had_hosts() && !roster_is_alive();
     return false;
 }

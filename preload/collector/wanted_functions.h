@@ -12,7 +12,7 @@ struct wanted_function {
     uint32_t id; /* New at each `set`. */
     bool begins_frame;
     bool is_found, is_called_too_often; /* In any host. */
-    bool awaits_announcement, is_reported_missing, is_reported_untimed;
+    bool awaits_announcement, is_reported_missing, is_reported_untimed, is_reported_uncalled;
 };
 
 extern struct wanted_functions {
@@ -31,7 +31,7 @@ void wanted_function_is_called_too_often(uint64_t id);
 __attribute__((format(printf, 2, 3))) void
 wanted_function_report_untimed(struct wanted_function *function, const char *reason, ...);
 
-/* Call when every host has its plan. Tells of functions that are found late or not at all. */
+/* Call when every host has its plan. Tells of functions that are found late, or not at all. */
 void wanted_functions_report(void);
 
 /* Whether there may still be something to say before the last host is let go. */

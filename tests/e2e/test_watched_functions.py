@@ -154,6 +154,18 @@ def test_frames_are_set_and_cleared_while_the_program_runs(box, program, functio
     process.finish()
 
 
+def test_scopes_are_set_and_cleared_while_the_program_runs(box):
+    require_breakpoints(box)
+    process = box.start("game_loop", 6, "stepped", start="manual")
+    process.ask("")
+    set_and_await(box, process, "scope", "update_world")
+    assert [span.names for span in play_in_window(box, process, "on")[1]] == [["update_world"]] * 6
+    box.ctl(process.pid, "set", "scope", "none")
+    assert not play_in_window(box, process, "off")[1]
+    assert box.profile("cpu", "off").label_values("scope") <= {None}
+    process.finish()
+
+
 def test_where_mprotect_would_kill_a_breakpoint_takes_over(box):
     require_breakpoints(box)
     process = box.start("game_loop_with_relro", 6, "confined", start="manual")
@@ -258,6 +270,11 @@ def test_a_name_that_is_not_found_gets_one_message_with_the_nearest(box, typed, 
     command = f"{box.program('calls')} escapes"
     [message] = messages(box.run("sh", "-c", f"{command}; {command}", scope=typed), "scope")
     assert f"nearest: {meant}" in message
+
+
+def test_a_frame_function_that_is_never_called_is_mentioned(box):
+    [message] = messages(box.run("game_loop", 2, frame="poll"), "frame")
+    assert "no call of it was seen" in message
 
 
 def test_redis_commands_are_labelled_under_load(box):
