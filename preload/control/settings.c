@@ -1,5 +1,7 @@
 #include "preload/control/settings.h"
 
+#include "preload/control/function_list.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -64,6 +66,11 @@ const struct setting setting_table[] = {
     {"trace_limit", "32M", "a size from 64K to 1G, such as 100M",
      "A trace stops when its file is this large", FIELD(trace_limit), .quantity = QUANTITY_BYTES,
      .least = 64 << 10, .most = 1 << 30},
+    {"frame", "none", "a function, or none", "Each call of this function begins a frame",
+     .type = SETTING_FUNCTIONS, FIELD(frame), .most = 1},
+    {"scope", "none", "functions separated by commas, or none",
+     "Each call of these functions is a scope", .type = SETTING_FUNCTIONS, FIELD(scope),
+     .most = MOST_LISTED_FUNCTIONS},
     {"requests", "off", "off, http or socket", "Make a scope of each request that is served",
      FIELD(requests),
      WORDS({"off", REQUESTS_OFF}, {"http", REQUESTS_HTTP}, {"socket", REQUESTS_SOCKET})},
@@ -165,8 +172,14 @@ bool setting_assign(const struct setting *setting, struct settings *settings, co
         settings->profiles_are_chosen = is_taken ? is_chosen : settings->profiles_are_chosen;
         return is_taken;
     }
-    struct labels labels;
     text = strcasecmp(value, "none") ? value : "";
+    if (setting->type == SETTING_FUNCTIONS) {
+        struct function_list functions;
+        text = strcasecmp(text, "off") ? text : "";
+        return function_list_parse(text, setting->most, &functions, problem) &&
+               assign_text(setting, field, text, problem);
+    }
+    struct labels labels;
     return labels_parse(text, &labels, problem) && assign_text(setting, field, text, problem);
 }
 
