@@ -40,7 +40,7 @@ static bool resolve(const char *host, const char *port, int flags, struct addres
     freeaddrinfo(found);
     const struct sockaddr_in *version4 = (void *)&address->storage;
     const struct sockaddr_in6 *version6 = (void *)&address->storage;
-    bool is_loopback = address->any.sa_family == AF_INET
+    bool is_loopback = address->storage.ss_family == AF_INET
                            ? ntohl(version4->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
                            : IN6_IS_ADDR_LOOPBACK(&version6->sin6_addr);
     address->reach = is_loopback ? REACH_MACHINE : REACH_NETWORK;
@@ -135,7 +135,7 @@ char *address_format(const struct address *address) {
 bool authority_is_loopback(const char *authority) {
     const char *port;
     char *host = split_authority(authority, &port);
-    struct address address;
+    struct address address = {0};
     bool is_loopback =
         !strcasecmp(host, "localhost") ||
         (resolve(host, NULL, AI_NUMERICHOST, &address) && address.reach == REACH_MACHINE);
