@@ -19,6 +19,7 @@ proto = declare_dependency(
     'pprof_reader.c',
     'pprof_writer.c',
     'profile.c',
+    'profile_copy.c',
     'profile_merge.c',
     'unit.c',
     'utf8.c',

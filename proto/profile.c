@@ -261,6 +261,11 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
     ARRAY_APPEND(profile->samples, profile->sample_count, copy);
 }
 
+bool profile_has_sample(const struct profile *profile, const struct profile_sample *sample) {
+    struct id_query query = {sample_hash(sample), sample_equals, profile, sample};
+    return id_index_find(profile->storage->samples, &query) != 0;
+}
+
 static void index_samples_anew(struct profile *profile) {
     htab_empty(profile->storage->samples);
     for (size_t i = 0; i < profile->sample_count; i++) {

@@ -97,6 +97,9 @@ uint32_t profile_add_location(struct profile *profile, const struct profile_loca
  * that one. */
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
 
+/* Whether there is such an earlier one. */
+bool profile_has_sample(const struct profile *profile, const struct profile_sample *sample);
+
 /* Removes the samples that `keeps` refuses. It may point a sample to less of its stack; samples
  * that become equal so stay apart. */
 void profile_keep_samples(struct profile *profile,

@@ -9,6 +9,7 @@
 #include "preload/collector/schedule.h"
 #include "preload/collector/status.h"
 #include "preload/collector/thread_dump.h"
+#include "preload/collector/tree_totals.h"
 #include "preload/control/command.h"
 
 /* Each returns true if it has answered, or has arranged for a later answer. */
@@ -119,6 +120,15 @@ static bool has_host(int64_t pid) {
     return false;
 }
 
+/* A named fetch takes over from the open one of its name, so a series of them has no gap. */
+static void end_predecessor(const struct command *command) {
+    struct window *window = windows;
+    while (window && (!window_is_of_series(window) || strcmp(window->name, command->name) != 0))
+        window = window->next;
+    if (window)
+        window_close(window, NULL);
+}
+
 static bool fetch(const struct command *command, struct caller *caller, struct reply *reply) {
     if (!caller->takes_profiles)
         reply_fail(reply, "fetch is for `prof fetch`; here, use `dump` or `start TIME`");
@@ -128,6 +138,8 @@ static bool fetch(const struct command *command, struct caller *caller, struct r
         reply_fail(reply, "that process is not being profiled");
     else if (!command->duration_ns && !available_now(command->kinds))
         refuse_unavailable(reply, command->kinds);
+    else
+        end_predecessor(command);
     if (reply->failed || (command->duration_ns && !has_room_for_window(reply)))
         return false;
 
@@ -135,10 +147,14 @@ static bool fetch(const struct command *command, struct caller *caller, struct r
     batch->is_fetch = true;
     batch->caller = caller;
     if (command->duration_ns) {
-        window_open("", command->kinds, now_ns() + command->duration_ns, batch,
+        window_open(command->name, command->kinds, now_ns() + command->duration_ns, batch,
                     (pid_t)command->pid);
-        if (kinds_need(command->kinds, SOURCE_CPU))
+        if (kinds_need(command->kinds, SOURCE_CPU) && !*command->name)
             sampling_plan_begin_burst();
+    } else if (!command->pid && tree_totals_cover(__builtin_ctz(command->kinds))) {
+        sampling_plan_start_counting(command->kinds);
+        tree_totals_gather(batch);
+        writer_submit(batch);
     } else {
         add_so_far(batch, (pid_t)command->pid);
         writer_submit(batch);

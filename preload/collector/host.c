@@ -70,6 +70,7 @@ void host_forget_counts(struct host *host) {
         host->totals = tally->next;
         tally_destroy(tally);
     }
+    table_clear(&host->handed_over);
     live_heap_clear(&host->heap);
     host_threads_clear(host);
     table_clear(&host->open_scopes);

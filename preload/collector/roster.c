@@ -10,6 +10,7 @@
 #include "preload/collector/run.h"
 #include "preload/collector/sampling_plan.h"
 #include "preload/collector/saved_scopes.h"
+#include "preload/collector/tree_totals.h"
 #include "preload/collector/windows.h"
 
 #include <errno.h>
@@ -77,6 +78,7 @@ static void finish(struct host *host) {
                 host->image->program);
         windows_end_host(host, !roster_is_alive());
         saved_scopes_end(host, 0); /* Any that a process still at work has begun meanwhile. */
+        tree_totals_end_host(host);
     }
     host_forget_counts(host);
     enter_stage(host, HOST_FINISHED);

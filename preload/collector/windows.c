@@ -120,13 +120,26 @@ void window_close(struct window *window, struct caller *caller) {
     free(window);
 }
 
+/* A store shows a series' inuse as a level, of which a process that has ended is no part. */
+static void end_host_in_fetch(struct window *window, struct host *host) {
+    struct snapshot **added = window->fetch->snapshots_end;
+    close_tally(window, host, window->fetch);
+    if (*added && window_is_of_series(window))
+        TABLE_FOR_EACH(struct sum, sum, &(*added)->sums)
+            sum->values[COLUMN_LIVE_COUNT] = sum->values[COLUMN_LIVE_AMOUNT] = 0;
+}
+
 void windows_end_host(struct host *host, bool is_last_host) {
     saved_scopes_end(host, 0);
     if (windows_need_since_ns(host, SOURCE_THREADS))
         thread_dump_gather(host->pid);
-    for (struct window *window = windows; window; window = window->next) {
+    for (struct window *window = windows, *next; window; window = next) {
+        next = window->next;
         if (window->fetch) {
-            close_tally(window, host, window->fetch);
+            end_host_in_fetch(window, host);
+            /* Before the first host is let go: its container may end with it, collector and all. */
+            if (host->is_first && is_last_host)
+                window_close(window, NULL);
             continue;
         }
         struct batch *batch = batch_for(window, host->is_first ? &log_caller : NULL);

@@ -7,7 +7,7 @@
 enum { MOST_WINDOWS = 64 };
 
 struct window {
-    char name[FILE_NAME_PART_SIZE]; /* As given; "" for the unnamed window and for a fetch. */
+    char name[FILE_NAME_PART_SIZE]; /* As given; "" for the unnamed window. */
     char file_name[FILE_NAME_PART_SIZE];
     uint64_t number;
     kind_set kinds;
@@ -33,6 +33,11 @@ struct window *window_open(const char *name, kind_set kinds, int64_t closes_ns, 
 
 /* `caller` may be NULL. A fetch answers its own. */
 void window_close(struct window *window, struct caller *caller);
+
+/* A named fetch: one of a series that follow each other. */
+static inline bool window_is_of_series(const struct window *window) {
+    return window->fetch && *window->name;
+}
 
 /* Not a fetch. */
 struct window *window_find(const char *name);

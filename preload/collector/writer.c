@@ -8,6 +8,7 @@
 #include "preload/collector/profile_builder.h"
 #include "preload/collector/run.h"
 #include "preload/collector/trace_file.h"
+#include "preload/collector/tree_totals.h"
 #include "preload/collector/trial.h"
 #include "proto/format.h"
 #include "proto/pprof_writer.h"
@@ -162,6 +163,13 @@ static void answer_fetch(struct batch *batch) {
         pass_on_advice(batch, batch->snapshots);
 }
 
+static void add_to_tree_totals(struct batch *batch) {
+    size_t size;
+    uint8_t *news =
+        encode_profile(&(struct part){__builtin_ctz(batch->kinds), batch->snapshots, NULL}, &size);
+    tree_totals_enter(batch, news, size);
+}
+
 static void write_files(struct batch *batch) {
     for (struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
         char program[FILE_NAME_PART_SIZE];
@@ -205,6 +213,8 @@ static void carry_out(struct batch *batch) {
         object_prepare(batch->to_prepare->object, batch->with_lines);
     } else if (batch->trace_part) {
         trace_part_write(batch->trace_part);
+    } else if (batch->is_for_tree_totals) {
+        add_to_tree_totals(batch);
     } else if (batch->is_fetch) {
         answer_fetch(batch);
     } else {

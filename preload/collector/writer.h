@@ -13,6 +13,7 @@ struct batch {
     uint64_t number;                /* With the run's id, tells this window from every other. */
     kind_set kinds;
     bool is_fetch;
+    bool is_for_tree_totals; /* The snapshots are added to those, and a fetch gets the sum. */
     uint64_t interval, keep; /* As for delivery_add, and the setting. */
     bool is_last;            /* No more is likely to come, so nothing is kept for another try. */
 
