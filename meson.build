@@ -85,6 +85,7 @@ prof = executable(
   dependencies: [
     control,
     proto,
+    push_deps,
     report_deps,
     serve_deps,
     libm,

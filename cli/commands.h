@@ -13,6 +13,7 @@ int spans_main(int count, char **arguments);
 int graph_main(int count, char **arguments);
 int merge_main(int count, char **arguments);
 int export_main(int count, char **arguments);
+int push_main(int count, char **arguments);
 int ps_main(int count, char **arguments);
 int ctl_main(int count, char **arguments);
 int fetch_main(int count, char **arguments);

@@ -14,9 +14,11 @@ bool complain(const char *format, ...) {
     char *message = vformatted(format, arguments);
     va_end(arguments);
     progress_end();
+    flockfile(stderr);
     fputs("prof: ", stderr);
     text_print(stderr, message);
     fputc('\n', stderr);
+    funlockfile(stderr);
     free(message);
     return false;
 }

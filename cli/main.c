@@ -24,6 +24,7 @@ static const struct subcommand {
     {"ctl", "TARGET COMMAND...", "Send one of them a command: start, stop, ...", ctl_main},
     {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},
     {"serve", "TARGET --http ADDR", "Serve its profiles over HTTP or gRPC", serve_main},
+    {"push", "TARGET --url URL ...", "Upload its profiles to Pyroscope", push_main},
 };
 
 static void print_usage(FILE *out) {

@@ -1,6 +1,7 @@
 subdir('report')
 subdir('page')
 subdir('serve')
+subdir('push')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -20,6 +21,7 @@ cli_sources = report_sources + files(
 
 cli_sources += page_sources
 cli_sources += serve_sources
+cli_sources += push_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')
