@@ -57,11 +57,11 @@ struct column_totals {
     double *totals;
 };
 
-/* A sample is as heavy as its largest share of any column. */
+/* The sum of its shares of the columns. */
 static double weight_of(const struct profile_sample *sample, const struct column_totals *columns) {
     double weight = 0;
     for (size_t i = 0; i < columns->count; i++)
-        weight = fmax(weight, (double)sample->values[i] / fmax(columns->totals[i], 1));
+        weight += (double)sample->values[i] / fmax(columns->totals[i], 1);
     return weight;
 }
 

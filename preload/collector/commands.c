@@ -13,6 +13,8 @@
 #include "preload/collector/tree_totals.h"
 #include "preload/control/command.h"
 
+#include <string.h>
+
 /* Each returns true if it has answered, or has arranged for a later answer. */
 typedef bool command_function(const struct command *command, struct caller *caller,
                               struct reply *reply);

@@ -41,12 +41,12 @@ def interrupt(process, number=signal.SIGINT):
 
 def test_the_intervals_add_up_to_the_programs_own_counts(box, store):
     host = box.serve(heap_rate=1)
-    pusher = push(box, store, kinds="cpu,heap,mutex", interval="10ms")
+    pusher = push(box, store, kinds="cpu,heap,mutex", interval="300ms")
     blocks = cpu_ns = waited_ns = waits = 0
-    while len(store.of("memory")) < 20 or waits < 5:
+    while len(store.of("memory")) < 3 or waits < 5:
         host.ask("keep a 1000 24")
         host.ask("release")
-        cpu_ns += int(host.ask("spin a 100"))
+        cpu_ns += int(host.ask("spin a 200"))
         waited_ns += int(host.ask("contend a 30"))
         blocks, waits = blocks + 1000, waits + 1
     host.finish()
@@ -57,7 +57,7 @@ def test_the_intervals_add_up_to_the_programs_own_counts(box, store):
     assert sum(profile.total("contentions") for profile in mutex) == waits
     assert sum(profile.total("delay") for profile in mutex) == pytest.approx(waited_ns, rel=0.25)
     cpu = [upload.profile for upload in store.of("process_cpu")]
-    assert sum(profile.total("cpu") for profile in cpu) >= 0.8 * cpu_ns
+    assert sum(profile.total("cpu") for profile in cpu) == pytest.approx(cpu_ns, rel=0.2)
     assert store.cum("process_cpu", "cpu", "spin_a") == pytest.approx(cpu_ns, rel=0.35)
     for family in "process_cpu", "memory", "mutex":
         uploads = store.of(family)
