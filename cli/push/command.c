@@ -10,7 +10,7 @@
 #include "cli/serve/token.h"
 
 /* The server would take a peak for the live heap, and spans for wall time. */
-#define PUSHABLE_KINDS                                                                            \
+#define PUSHABLE_KINDS                                                                          \
     (1u << KIND_CPU | 1u << KIND_WALL | 1u << KIND_HEAP | 1u << KIND_MUTEX | 1u << KIND_BLOCK | \
      1u << KIND_THREADCREATE | 1u << KIND_THREADS)
 

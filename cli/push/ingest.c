@@ -171,7 +171,7 @@ static struct ingest_outcome perform(CURL *curl) {
     char error[CURL_ERROR_SIZE] = "", reply[QUOTED_REPLY_SIZE] = "";
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start_of_reply);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, (void *)reply);
     CURLcode code = curl_easy_perform(curl);
     long status = 0;
     curl_off_t retry_after_s = 0;
@@ -200,8 +200,9 @@ static struct ingest_outcome perform(CURL *curl) {
 struct ingest_outcome ingest_send(struct ingest *ingest, const struct upload *upload,
                                   const _Atomic int64_t *deadline_ns) {
     CURL *curl = ingest->curl;
-    char *url = formatted("%s?name=%s&from=%" PRId64 "&until=%" PRId64 "&spyName=libprof",
-                          ingest->endpoint, ingest->escaped_name, upload->from_ns, upload->until_ns);
+    char *url =
+        formatted("%s?name=%s&from=%" PRId64 "&until=%" PRId64 "&spyName=libprof", ingest->endpoint,
+                  ingest->escaped_name, upload->from_ns, upload->until_ns);
     curl_mime *form = form_for(curl, upload);
     struct curl_slist *headers = headers_for(ingest->options);
     curl_easy_setopt(curl, CURLOPT_URL, url);

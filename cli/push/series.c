@@ -73,7 +73,8 @@ char *series_name(const char *service, const struct words *labels) {
 /* Each process of a fleet has threads and locks of its own. */
 static bool is_left_out(const struct series *series, const char *key) {
     bool is_local = !strcmp(key, "thread") || !strcmp(key, "lock");
-    return is_stores_own(key) || lists_key(series->fixed_labels, series->fixed_labels->count, key) ||
+    return is_stores_own(key) ||
+           lists_key(series->fixed_labels, series->fixed_labels->count, key) ||
            (is_local && !lists_key(series->kept_keys, series->kept_keys->count, key));
 }
 

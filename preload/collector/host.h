@@ -49,7 +49,7 @@ struct host {
     uint32_t ticket_read;     /* The ring has been read since this one was taken. */
     int64_t watched_since_ns; /* By wall_watch.h; 0 if it is not. */
     struct contention contention;
-    struct tally *totals; /* The first of its tallies; one for each open window follows. */
+    struct tally *totals;     /* The first of its tallies; one for each open window follows. */
     struct table handed_over; /* How much of each sum of the totals tree_totals.h has. */
 
     struct host *next;

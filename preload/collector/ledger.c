@@ -170,8 +170,8 @@ static void add_sample(struct entry *entry, const struct profile_sample *from) {
     for (uint32_t i = 0; i < from->label_count && fits; i++)
         fits = place_label(entry, from->labels[i], &labels[i]);
     if (fits && !profile_has_sample(ledger->totals, &sample) && (fits = has_room(ledger)))
-        ledger->bytes +=
-            ENTRY_BYTES + sample.location_count * sizeof *stack + sample.label_count * sizeof *labels;
+        ledger->bytes += ENTRY_BYTES + sample.location_count * sizeof *stack +
+                         sample.label_count * sizeof *labels;
     if (fits)
         profile_add_sample(ledger->totals, &sample);
     else

@@ -22,7 +22,8 @@ const struct verb_info verb_table[VERB_COUNT] = {
     [VERB_GC] = {"gc", "gc [pid=PID]", "Have the allocator return free memory to the system",
                  TAKES_PID, false},
     [VERB_HELP] = {"help", "help", "The commands", 0, false},
-    [VERB_FETCH] = {"fetch", "fetch KIND [TIME] [pid=PID] [name=SERIES]", "Send a profile back on the socket",
+    [VERB_FETCH] = {"fetch", "fetch KIND [TIME] [pid=PID] [name=SERIES]",
+                    "Send a profile back on the socket",
                     TAKES_KINDS | TAKES_TIME | TAKES_PID | TAKES_NAME, true},
 };
 

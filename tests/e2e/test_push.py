@@ -21,10 +21,10 @@ def store():
         yield server
 
 
-def push(box, store, *options, kinds="heap", interval="50ms", target=None, env=None):
+def push(box, store, *options, kinds="heap", interval="50ms", target=None, **start):
     """Starts it, and waits until it records every kind."""
     process = box.start("prof", "push", target or box.fifo, "--url", store.url, "--name", "shop",
-                        "--kinds", kinds, "--interval", interval, *options, preload=None, env=env)
+                        "--kinds", kinds, "--interval", interval, *options, preload=None, **start)
     count = len(kinds.replace("all", "1,2,3,4,5,6").split(","))
     wait_for(lambda: len(fetches(box)) == count or process.poll() is not None, "its fetches")
     return process
@@ -55,7 +55,7 @@ def test_the_intervals_add_up_to_the_programs_own_counts(box, store):
     assert store.cum("memory", "alloc_space", "keep_a") == 24 * blocks
     mutex = [upload.profile for upload in store.of("mutex")]
     assert sum(profile.total("contentions") for profile in mutex) == waits
-    assert sum(profile.total("delay") for profile in mutex) == pytest.approx(waited_ns, rel=0.25)
+    assert waits * 15e6 < sum(profile.total("delay") for profile in mutex) < 1.05 * waited_ns
     cpu = [upload.profile for upload in store.of("process_cpu")]
     assert sum(profile.total("cpu") for profile in cpu) == pytest.approx(cpu_ns, rel=0.2)
     assert store.cum("process_cpu", "cpu", "spin_a") == pytest.approx(cpu_ns, rel=0.35)
@@ -102,10 +102,10 @@ def test_the_last_part_is_uploaded(box, store, ending):
 
 
 def test_a_sidecar_gets_the_last_part_of_another_containers_pid_1(box, store):
-    host = box.start("obey", wrapper=unshared(box, "--pid", "--fork", "--mount-proc"),
-                     fifo=box.fifo, start="manual", heap_rate=1)
+    container = unshared(box, "--pid", "--fork", "--mount-proc")
+    host = box.start("obey", wrapper=container, fifo=box.fifo, start="manual", heap_rate=1)
     assert host.ask("ping") == "1"
-    pusher = push(box, store, kinds="cpu,heap,mutex", interval=WHOLE_RUN)
+    pusher = push(box, store, kinds="cpu,heap,mutex", interval=WHOLE_RUN, wrapper=container)
     host.ask("keep a 7 100")
     host.finish()
     pusher.finish()

@@ -59,7 +59,7 @@ def test_waits_and_threads_of_ended_workers_stay(box):
         latest = {kind: differ.add(totals(box, kind)) for kind, differ in differs.items()}
     assert differs["block"].cum("contentions", "wait_at_gate") == 2
     assert latest["mutex"].total("contentions") == latest["threadcreate"].total("threadcreate") == 2
-    assert latest["mutex"].total("delay") == pytest.approx(waited_ns, rel=0.25)
+    assert 2 * 29e6 < latest["mutex"].total("delay") < 1.05 * waited_ns
 
 
 def test_programs_linked_at_one_address_stay_apart(box):

@@ -122,7 +122,8 @@ class Upload:
 def family_of(profile, config):
     types = [name for name, _ in profile.types]
     names = BUILT_IN_NAMES if config is None else {k: v["display-name"] for k, v in config.items()}
-    fitting = [family for name in types for part, family in FAMILIES if part in names.get(name, name)]
+    fitting = [family for name in types for part, family in FAMILIES
+               if part in names.get(name, name)]
     return "wall" if "wall" in types else (fitting + types[-1:])[0]
 
 

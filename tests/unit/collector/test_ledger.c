@@ -26,10 +26,12 @@ static void count(struct ledger *ledger, const char *binary, uint64_t address, c
             news, &(struct profile_mapping){START, 1 << 30,
                                             .filename = profile_add_string(news, binary)});
     struct profile_line line = {profile_add_named_function(news, function, "", "", 0), 0};
-    uint32_t id = profile_add_location(news, &(struct profile_location){address, mapping, 1, &line});
+    uint32_t id =
+        profile_add_location(news, &(struct profile_location){address, mapping, 1, &line});
     struct profile_label label = {profile_add_string(news, "lock"),
                                   .text = profile_add_string(news, lock ? lock : "")};
-    profile_add_sample(news, &(struct profile_sample){1, lock != NULL, &id, &label, (int64_t[]){1}});
+    profile_add_sample(news,
+                       &(struct profile_sample){1, lock != NULL, &id, &label, (int64_t[]){1}});
     ledger_add(ledger, news);
     profile_destroy(news);
 }
