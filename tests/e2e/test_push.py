@@ -3,7 +3,6 @@
 import base64
 import re
 import signal
-import subprocess
 
 import pytest
 
@@ -11,6 +10,7 @@ from conftest import BUILD
 from harness.acting import KEPT_BYTES, paused, resume, unshared
 from harness.fleet import Pyroscope
 from harness.sandbox import TIMEOUT_S, wait_for
+from harness.serving import make_certificate
 
 WHOLE_RUN = "30m"
 
@@ -216,10 +216,7 @@ def test_a_bearer_token_is_read_again_after_rotation(box, store):
 
 def test_basic_auth_goes_only_to_a_server_that_is_trusted(box):
     box.serve()
-    certificate, key = box.folder / "c.pem", box.folder / "k.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key],
-                   check=True, capture_output=True, timeout=TIMEOUT_S)
+    certificate, key = make_certificate(box, "store")
     with Pyroscope((certificate, key)) as store:
         options = {"interval": WHOLE_RUN, "env": {"PROF_TOKEN": "se:cret"}}
         wary = push(box, store, "--user", "42", **options)

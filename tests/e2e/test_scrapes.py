@@ -1,16 +1,15 @@
 """A tree's totals, as Alloy and Parca read them."""
 
 import os
-import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from harness.acting import KEPT_BYTES, paused, resume
-from harness.fleet import Differ, read_strictly, scrape
+from harness.fleet import Differ, read_strictly, scraped
 from harness.sandbox import wait_for
+from harness.serving import HttpServer
 
 
 def totals(box, kind):
@@ -125,20 +124,17 @@ def test_frequent_scrapes_add_no_rounding_error(box):
 def test_the_default_scrapes_of_alloy_and_parca_side_by_side(box):
     """Only the length of the CPU profiles differs from their defaults."""
     host = box.serve(heap_rate=1, block_rate=0)
-    server = box.start("prof", "serve", box.fifo, "--http", 0, preload=None)
-    port = wait_for(lambda: re.search(r"http://\S+:(\d+)", server.log()), "its address")[1]
+    server = HttpServer.start(box, box.fifo)
     differs = [{kind: Differ() for kind in ["allocs", "block", "mutex"]} for _ in range(2)]
-    paths = ["allocs", "block", "mutex", "goroutine"]
-    with ThreadPoolExecutor(10) as pool:
-        recordings = [pool.submit(scrape, port, "profile?seconds=1") for _ in differs]
-        for order in ["ping", "fork", "keep a 50 100", "contend a 1", "exit", "keep a 5 100"]:
-            host.ask(order)
-            replies = [{path: pool.submit(scrape, port, path) for path in paths} for _ in differs]
-            for scraper, reply in zip(differs, replies):
-                latest = {k: differ.add(reply[k].result()) for k, differ in scraper.items()}
-                assert read_strictly(reply["goroutine"].result()).total("goroutine") >= 1
-                assert not latest["block"].samples
-        assert all(read_strictly(cpu.result()).message.duration_nanos for cpu in recordings)
+    recordings = [server.ask("profile?seconds=1") for _ in differs]
+    for order in ["ping", "fork", "keep a 50 100", "contend a 1", "exit", "keep a 5 100"]:
+        host.ask(order)
+        requests = [{path: server.ask(path) for path in [*paths, "goroutine"]} for paths in differs]
+        for scraper, pending in zip(differs, requests):
+            latest = {kind: differ.add(scraped(pending[kind])) for kind, differ in scraper.items()}
+            assert read_strictly(scraped(pending["goroutine"])).total("goroutine") >= 1
+            assert not latest["block"].samples
+    assert all(read_strictly(scraped(cpu)).message.duration_nanos for cpu in recordings)
     for scraper in differs:
         assert scraper["allocs"].cum("alloc_objects", "keep_a") == 55
         assert sum(grown["contentions"] for _, grown in scraper["mutex"].increase) == 1

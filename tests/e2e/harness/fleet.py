@@ -10,7 +10,6 @@ import tempfile
 import threading
 import time
 import urllib.parse
-import urllib.request
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -101,11 +100,12 @@ class Differ:
         return sum(grown[column] for sample, grown in self.increase if name in sample.names)
 
 
-def scrape(port, path):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"http://127.0.0.1:{port}/debug/pprof/{path}", timeout=TIMEOUT_S) as reply:
-        assert (reply.status, reply.headers["Content-Type"]) == (200, "application/octet-stream")
-        return reply.read()
+def scraped(pending):
+    """The body of the reply to a request of harness.serving, if a scraper would take it."""
+    reply = pending.reply()
+    assert (reply.status, reply.headers["Content-Type"]) == (200, "application/octet-stream")
+    assert "Content-Encoding" not in reply.headers
+    return reply.body
 
 
 @dataclass

@@ -34,8 +34,12 @@ void __wrap_binary_release(struct binary *binary) {
         abort();
 }
 
+void (*fake_writer_sees)(const struct batch *batch);
+
 /* There is no writer's thread. */
 void __wrap_writer_submit(struct batch *batch) {
+    if (fake_writer_sees)
+        fake_writer_sees(batch);
     for (struct snapshot *snapshot; (snapshot = batch->snapshots);) {
         batch->snapshots = snapshot->next;
         snapshot_destroy(snapshot);
