@@ -187,8 +187,8 @@ static struct ingest_outcome perform(CURL *curl) {
         reply[strcspn(reply, "\r\n")] = '\0';
         refuse(&outcome.problem, "the server answered %ld%s%s", status, *reply ? ": " : "", reply);
     } else {
-        outcome.may_retry =
-            code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE;
+        outcome.may_retry = code != CURLE_PEER_FAILED_VERIFICATION &&
+                            code != CURLE_SSL_CACERT_BADFILE && code != CURLE_ABORTED_BY_CALLBACK;
         refuse(&outcome.problem, "%s",
                code == CURLE_ABORTED_BY_CALLBACK ? "the server did not answer"
                : *error                          ? error

@@ -1,13 +1,14 @@
 """prof push, against a strict stand-in for Pyroscope."""
 
 import base64
+import os
 import re
 import signal
 
 import pytest
 
 from conftest import BUILD
-from harness.acting import KEPT_BYTES, paused, resume, unshared
+from harness.acting import KEPT_BYTES, collector_pid, paused, resume, unshared
 from harness.fleet import Pyroscope
 from harness.sandbox import TIMEOUT_S, wait_for
 from harness.serving import make_certificate
@@ -148,6 +149,22 @@ def test_a_killed_push_frees_its_windows(box, store):
     box.serve()
     push(box, store, interval=WHOLE_RUN).kill()
     wait_for(lambda: not fetches(box), "the end of its fetches")
+
+
+def test_a_killed_collector_is_a_failure(box, store):
+    host = box.serve()
+    pusher = push(box, store, interval=WHOLE_RUN)
+    os.kill(collector_pid(box, host), signal.SIGKILL)
+    assert pusher.wait(TIMEOUT_S) == 1 and "ended without answering" in pusher.log()
+
+
+def test_a_pid_is_followed_through_exec(box, store):
+    host = box.start("act", "pause", "keep_a", "exec", box.program("act"), "keep_b", "pause",
+                     fifo=box.fifo, start="manual", heap_rate=1)
+    pusher = push(box, store, target=paused(host), interval=WHOLE_RUN)
+    host.finish()
+    pusher.finish()
+    assert [store.cum("memory", "alloc_space", f) for f in ("keep_a", "keep_b")] == [KEPT_BYTES] * 2
 
 
 def test_no_room_for_a_window_is_a_failure(box, store):

@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 import ssl
+import sys
 import tempfile
 import threading
 import time
@@ -204,6 +205,10 @@ class Pyroscope(ThreadingHTTPServer):
         self.server_close()
         if self.faults:
             raise self.faults[0]
+
+    def handle_error(self, *arguments):
+        if not isinstance(sys.exc_info()[1], OSError):  # Some tests kill the client.
+            super().handle_error(*arguments)
 
     def of(self, family):
         return [upload for upload in self.uploads if upload.family == family]
