@@ -11,6 +11,7 @@
 #include "preload/collector/status.h"
 #include "preload/collector/thread_dump.h"
 #include "preload/collector/tree_totals.h"
+#include "preload/collector/wanted_functions.h"
 #include "preload/control/command.h"
 
 #include <string.h>
@@ -179,6 +180,8 @@ static bool set(const struct command *command, struct caller *caller, struct rep
                    problem.text, previous);
     if (reply->failed)
         return false;
+    if (setting->type == SETTING_FUNCTIONS)
+        wanted_functions_load(true);
     requests_follow_setting();
     sampling_plan_start_counting(run.settings.profiles);
     if (!run.settings.cpu_hz)
