@@ -1,22 +1,12 @@
 #include "cli/serve/http/regroup.h"
 
+#include "proto/profile_copy.h"
+#include "proto/profile_merge.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/profile_merge.h"
-
 #define SUM_PREFIX "alloc_"
-
-static struct profile *create_like(const struct profile *model) {
-    struct profile *profile = profile_create();
-    const char **strings = model->strings;
-    for (size_t i = 0; i < model->sample_type_count; i++)
-        profile_add_sample_type(profile, strings[model->sample_types[i].type],
-                                strings[model->sample_types[i].unit]);
-    profile->period_type.type = profile_add_string(profile, strings[model->period_type.type]);
-    profile->period_type.unit = profile_add_string(profile, strings[model->period_type.unit]);
-    return profile;
-}
 
 /* Numeric labels are ids, which a window has and totals lack. */
 static void merge_without_ids(struct profile *into, struct profile *from, bool keeps_texts) {
@@ -35,8 +25,9 @@ static void merge_without_ids(struct profile *into, struct profile *from, bool k
 }
 
 struct profile *regroup_by_stack(struct profile *profile) {
-    struct profile *grouped = create_like(profile);
+    struct profile *grouped = profile_create_like(profile);
     merge_without_ids(grouped, profile, false);
+    grouped->duration_ns = profile->duration_ns; /* A merge adds them up. */
     return grouped;
 }
 
@@ -58,7 +49,7 @@ static bool has_changed(struct profile_sample *sample, void *context) {
 }
 
 struct profile *regroup_as_delta(struct profile *window, struct profile *baseline) {
-    struct profile *delta = create_like(window);
+    struct profile *delta = profile_create_like(window);
     merge_without_ids(delta, window, true);
     if (baseline) {
         negate_levels(baseline);
