@@ -7,6 +7,7 @@
 #include "preload/recorder/modules.h"
 #include "preload/recorder/seccomp_filters.h"
 #include "preload/recorder/spans.h"
+#include "preload/recorder/stacks.h"
 #include "preload/recorder/thread.h"
 #include "preload/recorder/watched_functions.h"
 #include "preload/unwind/cpu.h"
@@ -31,15 +32,18 @@ static atomic_bool awaits_binding;
 static struct got_slot taken[MOST_GOT_SLOTS], wanted[MOST_GOT_SLOTS];
 static size_t taken_count;
 
-uint64_t got_slots_pass(unsigned stub_number) {
+uint64_t got_slots_pass(unsigned stub_number, const void *caller) {
     struct stub *stub = &stubs[stub_number];
-    watched_functions_poll();
+    /* A program without PIE that takes a function's address sends every module through its slot. */
+    bool is_hosts_call = !stacks_is_own_code(caller);
+    if (is_hosts_call)
+        watched_functions_poll();
     if (UNLIKELY(stub->is_unbound)) {
         stub->is_binding = true;
         awaits_binding = true;
         watched_functions_seen = FUNCTIONS_NEVER_SEEN;
     }
-    if (stub->begins_frame && !this_thread.in_libprof && !this_thread.in_libunwind)
+    if (is_hosts_call && stub->begins_frame && !this_thread.in_libprof && !this_thread.in_libunwind)
         spans_begin_frame();
     return stub->target;
 }

@@ -13,4 +13,4 @@ bool got_slots_are_behind(const struct function_plan *plan);
 void got_slots_follow(const struct function_plan *plan);
 
 /* From a stub. Returns the function that it stands for. */
-uint64_t got_slots_pass(unsigned stub_number);
+uint64_t got_slots_pass(unsigned stub_number, const void *caller);

@@ -131,6 +131,10 @@ bool stacks_has_unwind_data(const void *code) {
     return unwinder_has_data_for(&unwinder, (uint64_t)code);
 }
 
+bool stacks_is_own_code(const void *address) {
+    return range_holds(unwinder.hidden, (uint64_t)address);
+}
+
 bool stacks_is_libunwind_code(const void *address) {
     return range_holds(libunwind_code, (uint64_t)address);
 }

@@ -30,6 +30,8 @@ void stacks_forget_code(uint64_t start, uint64_t end);
 void stacks_forget_parent(void);
 
 bool stacks_has_unwind_data(const void *code);
+
+bool stacks_is_own_code(const void *address);
 bool stacks_is_libunwind_code(const void *address);
 
 /* Whether a mutex that libunwind finds locked was left so by a thread that did not survive fork. */

@@ -99,6 +99,11 @@ def test_every_kind_of_slot_needs_no_perf_events(box, program):
     check_frame_times(spans_of(box), calls)
 
 
+def test_libprofs_own_calls_through_the_programs_slot_begin_no_frame(box):
+    box.run("game_loop_comparing_without_pie", 2, frame="clock_gettime", wrapper=DENIED)
+    assert spans_of(box)
+
+
 def test_vector_arguments_survive(box):
     box.run("game_loop", 8, frame="screen_blend", wrapper=DENIED)
     assert len(spans_of(box)) == (7 if " avx " in Path("/proc/cpuinfo").read_text() else 0)

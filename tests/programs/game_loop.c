@@ -68,6 +68,8 @@ static void play(int count) {
     }
 #ifdef COMPARES_POINTERS
     CHECK(screen_address_of_present() == (void *)screen_present);
+    void *volatile clock_address = (void *)clock_gettime;
+    CHECK(clock_address);
 #endif
     printf("{");
     print("update_world", updates, count, ", ");
