@@ -229,11 +229,12 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     int saved_errno = errno;
     uint64_t *real_mask = bits_of(&context->uc_sigmask);
     bool is_hit = watched_functions_take_signal(info, context);
-    bool is_sample = signal_is_breakpoints(info) || cpu_sampler_take_signal(info, context);
+    bool is_breakpoint = signal_is_breakpoints(info);
+    bool is_sample = is_breakpoint || cpu_sampler_take_signal(info, context);
     /* A sample that sigsuspend or the like has let in ends that wait, and comes before the signal
      * that the host is waiting for. And a breakpoint that this handler has hit itself must not pass
-     * for the same hit again. */
-    if (UNLIKELY(is_sample && (is_hit || *real_mask & signal_bit(number))))
+     * for the same hit again, or raise the signal for ever. */
+    if (UNLIKELY(is_sample && (is_hit || is_breakpoint || *real_mask & signal_bit(number))))
         is_sample = !take_hosts_pending(number, info);
     bool is_for_go = is_go_handler(number, candidate_for(number)->action);
     /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */

@@ -253,6 +253,7 @@ def test_timed_and_untimed_scopes_nest(box):
 def test_a_function_that_the_handler_itself_calls_is_harmless(box):
     require_breakpoints(box)
     box.run("calls", "everywhere", scope="clock_gettime,__errno_location")
+    assert not messages(box.run("calls", "steps", 1, scope="__errno_location"), "scope")
 
 
 @pytest.mark.parametrize("setting, name, count", [
