@@ -47,6 +47,10 @@ struct channel_header {
     _Atomic uint32_t collector_pid; /* Set once the collector has taken the channel. */
     _Atomic uint32_t progress;      /* Moves while files are being written. */
 
+    /* Here, so that one child's wait in vain spares the next. */
+    _Atomic uint32_t servings;   /* Moves whenever any slot's ticket is served. */
+    _Atomic uint64_t stalled_at; /* One more than `servings` when a host's wait last ran out. */
+
     struct allocator_identity allocator;
 
     _Atomic uint32_t last_claim;

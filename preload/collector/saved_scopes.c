@@ -67,8 +67,10 @@ void saved_scopes_tend(void) {
         if (ticket != host->ticket_read)
             intake_drain(host, false);
         host->ticket_read = ticket;
-        if (host->slot->ticket_served != ticket && function_plans_are_settled(host))
+        if (host->slot->ticket_served != ticket && function_plans_are_settled(host)) {
+            host->channel->header->servings++;
             channel_signal(&host->slot->ticket_served, ticket);
+        }
     }
 }
 

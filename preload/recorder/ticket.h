@@ -4,5 +4,6 @@
 
 #include "preload/channel/layout.h"
 
-/* False if the wait runs out. After that nobody waits until the collector has served a ticket. */
+/* False if the wait runs out. After that no process of the channel waits until the collector has
+ * served a ticket. */
 bool ticket_await(struct slot *slot, uint64_t patience_ns);

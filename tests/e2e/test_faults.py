@@ -7,12 +7,14 @@ import shutil
 import signal
 import stat
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from harness.acting import (after_mounting, assert_worked, await_work, collector_pid, messages,
                             paused, resume)
+from harness.machine import require_breakpoints
 from harness.profiles import Profile
 from harness.sandbox import NOBODY, is_running, wait_for
 
@@ -125,6 +127,17 @@ def test_a_stopped_collector_lets_the_host_leave_and_writes_afterwards(box):
         assert process.finish() == "reaped 1\n"
         assert len(messages(process)) == len(messages(process, "has died or stalled")) == 1
     await_work(box, "work_a"), await_work(box, "work_b")
+
+
+def test_only_one_child_waits_for_a_stopped_collectors_breakpoints(box):
+    require_breakpoints(box)
+    process = box.serve(scope="main")
+    with stopped(collector_pid(box, process)):
+        began = time.monotonic()
+        for order in ["fork", "exit"] * 30:
+            process.ask(order)
+        assert time.monotonic() - began < 20  # A second for each, if they all wait.
+    process.finish()
 
 
 def test_what_a_stopped_collector_misses_is_lost_and_totals_stay_true(box):
