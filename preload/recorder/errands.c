@@ -1,9 +1,11 @@
 #include "preload/recorder/errands.h"
 
+#include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/stacks.h"
 
 #include <errno.h>
+#include <signal.h>
 
 static struct host_allocator allocator;
 static atomic_bool can_call_allocator;
@@ -18,15 +20,19 @@ void errands_start(const struct host_allocator *found) {
     identity->kind = found->kind;
 }
 
-static void run(struct errand *errand, enum errand_kind kind) {
+static void run(struct errand *errand, enum errand_kind kind, bool is_masked) {
     uint64_t ticket = errand->asked;
     if (ticket == errand->answered)
         return;
     int64_t figures[FIGURE_COUNT];
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         figures[figure] = FIGURE_UNKNOWN;
-    errand->outcome = kind == ERRAND_PURGE ? allocator_purge(allocator.mallctl, figures)
-                                           : allocator_measure(allocator.mallctl, figures);
+    if (!is_masked)
+        errand->outcome = ERRAND_FORBIDDEN;
+    else if (kind == ERRAND_PURGE)
+        errand->outcome = allocator_purge(allocator.mallctl, figures);
+    else
+        errand->outcome = allocator_measure(allocator.mallctl, figures);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         errand->figures[figure] = figures[figure];
     errand->answered = ticket;
@@ -37,20 +43,30 @@ static bool is_safe_point(void) {
     return !membership_is_borrowed() && !stacks_may_be_in_handler_or(allocator.library);
 }
 
+/* A handler that expects to interrupt only epoll_wait may allocate, or jump away. */
+static bool block_signals(uint64_t *previous) {
+    uint64_t faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGSYS);
+    return change_signal_mask(SIG_BLOCK, &(uint64_t){~faults}, previous);
+}
+
 static SLOW_PATH void open_mail(struct mailbox *mailbox) {
     int saved_errno = errno;
+    uint64_t mask;
+    bool is_masked = block_signals(&mask);
     this_thread.in_libprof = true;
     if (is_safe_point()) {
         /* Mail that comes meanwhile may have turned another thread away. */
         while (mailbox->has_mail && !atomic_exchange(&mailbox->is_taken, true)) {
             mailbox->has_mail = false;
             for (enum errand_kind kind = 0; kind < ERRAND_KIND_COUNT; kind++)
-                run(&mailbox->errands[kind], kind);
+                run(&mailbox->errands[kind], kind, is_masked);
             mailbox->is_taken = false;
             membership_ring_doorbell();
         }
     }
     this_thread.in_libprof = false;
+    if (is_masked)
+        change_signal_mask(SIG_SETMASK, &mask, NULL);
     errno = saved_errno;
 }
 

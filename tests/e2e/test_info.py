@@ -169,6 +169,12 @@ def test_an_idle_host_is_pending_until_it_allocates_outside_a_handler(box):
     assert process.log().count("gc in") == 3
 
 
+def test_no_handler_runs_inside_the_allocator(box):
+    process = hoard(box, "idle", "keep 4000", "thin", "tick")
+    assert gain_of_gc(box, process) > 50 * MIB
+    process.finish()
+
+
 def test_jemalloc_is_not_entered_from_its_own_call(box):
     process = hoard(box, allocator="jemalloc")
     box.send("gc\ninfo\nget keep\n")

@@ -7,6 +7,8 @@
  *     allocate              one malloc and free
  *     handle                the same, in a signal handler
  *     busy, poll, epoll     until the next order comes, goes round allocating or in that call
+ *     tick                  the same as epoll, with a timer whose handler allocates
+ *     idle                  starts a thread that does nothing, so that malloc takes its locks
  *     threads COUNT         starts threads that allocate for ever
  *     background            has jemalloc start its thread, for which libc allocates
  *     forbid madvise|open   installs a filter that kills for that call
@@ -23,6 +25,7 @@
 #include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
+#include <time.h>
 
 enum { BLOCK_BYTES = 32768, MOST_BLOCKS = 8192, PIN_EVERY = 64 };
 
@@ -37,6 +40,12 @@ static void allocate(int unused) {
     CHECK(errno == EDOM);
     free(block);
 }
+
+static void allocate_from_arena(int unused) {
+    (void)unused;
+    void *volatile block = malloc(BLOCK_BYTES);
+    free(block);
+}
 // NOLINTEND(bugprone-signal-handler)
 
 static void *allocate_for_ever(void *unused) {
@@ -45,6 +54,12 @@ static void *allocate_for_ever(void *unused) {
         free(block);
         usleep(100);
     }
+    return unused;
+}
+
+static void *idle(void *unused) {
+    for (;;)
+        pause();
     return unused;
 }
 
@@ -91,6 +106,8 @@ static long obey(const char *order, const char *argument) {
         raise(SIGUSR1);
     for (pthread_t thread; !strcmp(order, "threads") && count-- > 0;)
         CHECK(!pthread_create(&thread, NULL, allocate_for_ever, NULL));
+    if (!strcmp(order, "idle"))
+        CHECK(!pthread_create(&(pthread_t){0}, NULL, idle, NULL));
     if (!strcmp(order, "background"))
         start_background_thread();
     if (!strcmp(order, "forbid"))
@@ -102,7 +119,22 @@ static long obey(const char *order, const char *argument) {
     return getpid();
 }
 
+static void tick(int epoll) {
+    const struct timespec period = {0, 1000000};
+    struct sigevent to_self = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGUSR2};
+    to_self._sigev_un._tid = gettid();
+    timer_t timer;
+    signal(SIGUSR2, allocate_from_arena);
+    CHECK(!timer_create(CLOCK_MONOTONIC, &to_self, &timer));
+    CHECK(!timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL));
+    for (struct epoll_event event; epoll_wait(epoll, &event, 1, -1) <= 0;)
+        continue;
+    CHECK(!timer_delete(timer));
+}
+
 static void await_order(const char *last_order, int epoll) {
+    if (!strcmp(last_order, "tick"))
+        tick(epoll);
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
     struct epoll_event event;
     while (!strcmp(last_order, "epoll") && !epoll_wait(epoll, &event, 1, 2))
