@@ -1,6 +1,7 @@
 /* The ways to fork that run no fork handlers. fork itself needs no hook. */
 #include "shim/clone.h"
 
+#include "preload/recorder/errands.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/process.h"
@@ -10,11 +11,16 @@
 #include <linux/sched.h>
 #include <stdarg.h>
 
+static void begin_child(void) {
+    errands_note_bare_fork();
+    process_in_forked_child();
+}
+
 HOOK pid_t _Fork(void) {
     process_before_fork();
     pid_t child = NEXT(_Fork)();
     if (child == 0)
-        process_in_forked_child();
+        begin_child();
     return child;
 }
 
@@ -39,7 +45,7 @@ struct start {
 /* When the routine returns, libc ends the process without passing the hook of _exit. */
 static int run_child(void *start_pointer) {
     const struct start *start = start_pointer;
-    process_in_forked_child();
+    begin_child();
     int status = start->routine(start->argument);
     process_exit();
     return status;
@@ -79,6 +85,6 @@ long clone_make_call(long number, long first, long second, long third, long four
     process_before_fork();
     long child = NEXT(syscall)(number, first, second, third, fourth, fifth);
     if (child == 0)
-        process_in_forked_child();
+        begin_child();
     return child;
 }

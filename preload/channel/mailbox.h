@@ -18,7 +18,7 @@ struct allocator_identity {
 
 enum errand_kind { ERRAND_PURGE, ERRAND_MEASURE, ERRAND_KIND_COUNT };
 
-enum errand_outcome { ERRAND_DONE, ERRAND_FORBIDDEN, ERRAND_FAILED };
+enum errand_outcome { ERRAND_DONE, ERRAND_FORBIDDEN, ERRAND_UNSAFE, ERRAND_FAILED };
 
 enum figure {
     /* Of ERRAND_MEASURE, in bytes. */

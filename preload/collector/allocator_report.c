@@ -11,6 +11,7 @@ static const struct {
     [REQUEST_PENDING] = {"pending", "pending until the program next allocates"},
     [REQUEST_DONE] = {"done", NULL},
     [REQUEST_FORBIDDEN] = {"forbidden", "the program's seccomp filter forbids what it would call"},
+    [REQUEST_UNSAFE] = {"unsupported", "its fork may have left the allocator locked"},
     [REQUEST_FAILED] = {"failed", "mallctl refused"},
     [REQUEST_UNSUPPORTED] = {"unsupported", "only glibc's allocator and jemalloc can be asked"},
     [REQUEST_ENDED] = {"ended", "the program ended first"},

@@ -55,6 +55,7 @@ static void take_answer(struct request *request, struct host *host, const struct
     uint32_t outcome = errand->outcome;
     request->state = outcome == ERRAND_DONE        ? REQUEST_DONE
                      : outcome == ERRAND_FORBIDDEN ? REQUEST_FORBIDDEN
+                     : outcome == ERRAND_UNSAFE    ? REQUEST_UNSAFE
                                                    : REQUEST_FAILED;
     int64_t *figures = request->figures, seen_before = figures[FIGURE_ANONYMOUS_BEFORE];
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {

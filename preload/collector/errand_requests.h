@@ -7,6 +7,7 @@ enum request_state {
     REQUEST_PENDING,
     REQUEST_DONE,
     REQUEST_FORBIDDEN,
+    REQUEST_UNSAFE,
     REQUEST_FAILED,
     REQUEST_UNSUPPORTED,
     REQUEST_ENDED, /* The host did, first. */

@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/single_threaded.h>
 
 static struct host_allocator allocator;
 static atomic_bool can_call_allocator;
+static bool locks_may_be_orphaned;
 
 void errands_start(const struct host_allocator *found) {
     if (!membership_slot())
@@ -20,6 +22,10 @@ void errands_start(const struct host_allocator *found) {
     identity->kind = found->kind;
 }
 
+void errands_note_bare_fork(void) {
+    locks_may_be_orphaned |= !__libc_single_threaded;
+}
+
 static void run(struct errand *errand, enum errand_kind kind, bool is_masked) {
     uint64_t ticket = errand->asked;
     if (ticket == errand->answered)
@@ -27,7 +33,9 @@ static void run(struct errand *errand, enum errand_kind kind, bool is_masked) {
     int64_t figures[FIGURE_COUNT];
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         figures[figure] = FIGURE_UNKNOWN;
-    if (!is_masked)
+    if (locks_may_be_orphaned)
+        errand->outcome = ERRAND_UNSAFE;
+    else if (!is_masked)
         errand->outcome = ERRAND_FORBIDDEN;
     else if (kind == ERRAND_PURGE)
         errand->outcome = allocator_purge(allocator.mallctl, figures);

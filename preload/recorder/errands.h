@@ -14,6 +14,9 @@ struct host_allocator {
 /* Start-up only. */
 void errands_start(const struct host_allocator *allocator);
 
+/* In the child of a fork that ran no fork handlers. */
+void errands_note_bare_fork(void);
+
 /* Does what the collector has asked for, if anything. Only for hooks of calls that a signal handler
  * may not make, and before the real call. It declines all the same where the stack shows a handler
  * or the allocator. Keeps errno, and is no cancellation point. */

@@ -64,8 +64,8 @@ IMPORTS_FOR_ANYWHERE = set("""
 # These do a part of what the host has just asked for.
 IMPORTS_FOR_ONE_HOOK = {"pthread_testcancel", "pthread_tryjoin_np"}
 
-# These take the allocator's locks, for `info` and `gc`.
-IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim"}
+# These take the allocator's locks, for `info` and `gc`, or say whether that is safe.
+IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim", "__libc_single_threaded"}
 
 # These are for start-up, and for a C++ plug-in's failed new.
 IMPORTS_FOR_START_UP = set("""

@@ -175,6 +175,15 @@ def test_no_handler_runs_inside_the_allocator(box):
     process.finish()
 
 
+@pytest.mark.parametrize("before, state", [("ping", "done"), ("idle", "unsupported")])
+def test_a_fork_without_handlers_may_leave_another_threads_locks(box, before, state):
+    process = hoard(box, before)
+    child = int(process.ask("_Fork"))
+    process.ask("epoll")
+    assert settled(box, process.pid, "info", f"pid={child}")["hosts"][0]["state"] == state
+    process.finish()
+
+
 def test_jemalloc_is_not_entered_from_its_own_call(box):
     process = hoard(box, allocator="jemalloc")
     box.send("gc\ninfo\nget keep\n")

@@ -12,7 +12,7 @@
  *     threads COUNT         starts threads that allocate for ever
  *     background            has jemalloc start its thread, for which libc allocates
  *     forbid madvise|open   installs a filter that kills for that call
- *     fork                  the child takes over until `exit`; its pid
+ *     fork, _Fork           the child takes over until `exit`; its pid
  *     exit
  */
 #include "tests/hosts/filters.h"
@@ -112,7 +112,7 @@ static long obey(const char *order, const char *argument) {
         start_background_thread();
     if (!strcmp(order, "forbid"))
         forbid(argument);
-    if (!strcmp(order, "fork") && fork())
+    if ((!strcmp(order, "fork") && fork()) || (!strcmp(order, "_Fork") && _Fork()))
         wait(NULL);
     if (!strcmp(order, "exit"))
         exit(0);
