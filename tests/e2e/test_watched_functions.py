@@ -99,6 +99,11 @@ def test_every_kind_of_slot_needs_no_perf_events(box, program):
     check_frame_times(spans_of(box), calls)
 
 
+def test_libprofs_own_calls_through_the_programs_slot_begin_no_frame(box):
+    box.run("game_loop_comparing_without_pie", 2, frame="clock_gettime", wrapper=DENIED)
+    assert spans_of(box)
+
+
 def test_vector_arguments_survive(box):
     box.run("game_loop", 8, frame="screen_blend", wrapper=DENIED)
     assert len(spans_of(box)) == (7 if " avx " in Path("/proc/cpuinfo").read_text() else 0)
@@ -248,6 +253,7 @@ def test_timed_and_untimed_scopes_nest(box):
 def test_a_function_that_the_handler_itself_calls_is_harmless(box):
     require_breakpoints(box)
     box.run("calls", "everywhere", scope="clock_gettime,__errno_location")
+    assert not messages(box.run("calls", "steps", 1, scope="__errno_location"), "scope")
 
 
 @pytest.mark.parametrize("setting, name, count", [
