@@ -12,8 +12,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* A host that sees its hits has given up long before this many in a second. */
-enum { MOST_HITS_PER_SWEEP = 20000, MOST_THREADS = 4096 };
+/* A host that sees its hits has given up before this many in a second. One that does not must
+ * reach it even with a fraction of a CPU. */
+enum { MOST_HITS_PER_SWEEP = 8000, MOST_THREADS = 4096 };
 
 _Static_assert(BREAKPOINT_SIGNAL_FD == STDIN_FILENO, "the collector has no other use for it");
 

@@ -14,7 +14,7 @@
 
 #define HEAP_STEP_NS MILLISECOND_NS
 
-enum { EVENTS_IN_PART = 1024 };
+enum { EVENTS_IN_PART = 1024, REMEMBERED_ENDS = 256 };
 
 struct lane {
     uint32_t tid;
@@ -29,11 +29,18 @@ struct heap_step {
     struct trace_event highest, last;
 };
 
+/* A thread runs on a little after it has reported its end, and may be sampled or seen then. */
+struct thread_end {
+    uint32_t tid;
+    int64_t time_ns;
+};
+
 struct trace {
     const struct host *host;
     struct trace_options options;
     struct trace_file *file;
     struct table lanes;
+    struct thread_end recent_ends[REMEMBERED_ENDS]; /* By thread id. */
     struct heap_step heap;
     struct trace_events ready;
     uint64_t dropped_events;
@@ -100,7 +107,9 @@ static struct lane *lane_for(struct trace *trace, uint32_t tid, const char *name
     struct lane *lane = table_add(&trace->lanes, &tid, &is_new);
     if (is_new) {
         const struct host_thread *thread = host_thread_find(trace->host, tid);
-        lane->timeline.laid_ns = MAX(trace->options.origin_ns, thread ? thread->started_ns : 0);
+        const struct thread_end *end = &trace->recent_ends[tid % REMEMBERED_ENDS];
+        int64_t from_ns = MAX(thread ? thread->started_ns : 0, end->tid == tid ? end->time_ns : 0);
+        lane->timeline.laid_ns = MAX(trace->options.origin_ns, from_ns);
         lane->timeline.is_watched = !trace->options.is_filtered && host_ids_are_ours(trace->host);
     }
     if (name && name != lane->name)
@@ -234,6 +243,7 @@ void traces_end_thread(const struct host *host, const struct host_thread *thread
         timeline_finish(&lane->timeline, time_ns, &trace->ready);
         int64_t ended_ns = MAX(time_ns, lane->timeline.laid_ns);
         table_remove(&trace->lanes, lane);
+        trace->recent_ends[tid % REMEMBERED_ENDS] = (struct thread_end){tid, ended_ns};
         add_thread_moment(trace, TRACE_THREAD_END, tid, ended_ns);
     }
 }

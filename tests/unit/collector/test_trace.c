@@ -125,6 +125,17 @@ static void assert_trace_has(const char *text) {
     snapshot_destroy(snapshot);
 }
 
+static void a_sample_after_its_threads_end_does_not_reach_back(void **state) {
+    (void)state;
+    open_trace();
+    const struct thread_record start = {.event = {2000, .tid = 7}},
+                               end = {.event = {9000, .tid = 7}};
+    give(RECORD_THREAD_START, &start, sizeof start);
+    give(RECORD_THREAD_END, &end, sizeof end);
+    give_sample(RECORD_CPU, (struct event){10000, .tid = 7}, 8000, CODE_A);
+    assert_trace_has("\"ph\":\"B\",\"pid\":0,\"tid\":7,\"ts\":8.000");
+}
+
 static void frames_have_a_lane_and_scopes_may_overlap(void **state) {
     (void)state;
     struct trace *trace = open_trace();
@@ -159,6 +170,7 @@ int main(void) {
         SCENE(samples_of_an_unwatched_thread_keep_their_weight),
         SCENE(stretches_in_any_order_never_overlap_or_pile_up),
         SCENE(a_blocked_stretch_never_hides_waits_that_come_after_it),
+        SCENE(a_sample_after_its_threads_end_does_not_reach_back),
         SCENE(frames_have_a_lane_and_scopes_may_overlap),
         SCENE(events_that_find_the_queue_full_are_counted),
     };
