@@ -22,17 +22,12 @@ static struct controls no_controls;
 struct controls *controls = &no_controls;
 
 static struct channel_header *header;
-static struct slot *own_slot; /* A child maps its own slot at the same address. */
+struct slot *own_slot;
 static size_t slot_count;
 static long own_pid;
 
-/* On a page that every kind of fork clears, so that no child writes to its parent's ring. */
 static atomic_bool never_a_member;
-static atomic_bool *is_member = &never_a_member;
-
-struct slot *membership_slot(void) {
-    return atomic_load_explicit(is_member, memory_order_relaxed) ? own_slot : NULL;
-}
+atomic_bool *is_member = &never_a_member;
 
 struct channel_header *membership_header(void) {
     return header;

@@ -8,8 +8,15 @@
 /* Never NULL: all zero while nothing is to be recorded. */
 extern INTERNAL struct controls *controls;
 
+/* For membership_slot. The flag is on a page that every kind of fork clears, so that no child
+ * writes to its parent's ring. A child maps its own slot at the same address. */
+extern INTERNAL atomic_bool *is_member;
+extern INTERNAL struct slot *own_slot;
+
 /* NULL in a process that is not a host, such as the child of a raw clone. */
-struct slot *membership_slot(void);
+static inline struct slot *membership_slot(void) {
+    return atomic_load_explicit(is_member, memory_order_relaxed) ? own_slot : NULL;
+}
 
 /* Valid where membership_slot is not NULL. */
 struct channel_header *membership_header(void);

@@ -16,7 +16,7 @@
 #define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
 #define STORE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
 
-enum { KNOWN_SCOPES = 8192, PLACES_TRIED = 8, MOST_ENDED_ANCESTORS = 64 };
+enum { KNOWN_SCOPES = 8192, PLACES_TRIED = 8, MOST_ENDED_ANCESTORS = 64, WORD_BYTES = 8 };
 
 /* By id. The collector knows every scope; this only says what a thread goes back to at a scope's
  * end, so a scope that is never ended may lose its place. */
@@ -81,17 +81,17 @@ static bool report(enum record_type type, uint64_t id, uint64_t parent, const ch
                    const char *more_text) {
     union {
         struct span_record record;
-        char bytes[sizeof(struct span_record) + SPAN_TEXT_SIZE + SPAN_TEXT_SIZE];
+        char bytes[sizeof(struct span_record) + SPAN_TEXT_SIZE + SPAN_TEXT_SIZE + WORD_BYTES];
     } room;
     struct span_record *record = &room.record;
     memcpy(record->thread_name, thread_name(), THREAD_NAME_SIZE);
     record->parent = parent;
     record->frame = LOAD(self.frame);
     char *end = append(append(room.bytes + sizeof *record, text), more_text);
-    while ((end - room.bytes) % 8)
-        *end++ = '\0'; /* What lay on the stack is the host's data. */
+    memset(end, 0, WORD_BYTES); /* What lay on the stack is the host's data. */
     record->event = thread_event(id, 0);
-    bool is_written = emit(type, record, (size_t)(end - room.bytes), 0);
+    bool is_written = emit(
+        type, record, (size_t)(end - room.bytes + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES, 0);
     /* The first span may add wall to the open windows, which should not wait for a tick. */
     if (UNLIKELY(!LOAD(is_announced))) {
         is_announced = true;
