@@ -16,7 +16,7 @@ from string import Template
 IMPORT = re.compile(r'^import \{[\w\s,]+\} from "(.+)";\n', re.MULTILINE)
 
 
-def add_module(path, modules):
+def add_module(path: Path, modules: dict[Path, str]) -> None:
     if path in modules:
         return
     source = path.read_text(encoding="utf-8")
@@ -25,12 +25,12 @@ def add_module(path, modules):
     modules[path] = IMPORT.sub("", source)
 
 
-def allowed_by_hash(text):
+def allowed_by_hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def main(page, output, depfile):
-    modules = {}
+def main(page: Path, output: Path, depfile: Path) -> None:
+    modules: dict[Path, str] = {}
     add_module(page.with_name("main.js").resolve(), modules)
     script = "\n".join(modules.values())
     style_path = page.with_suffix(".css").resolve()

@@ -5,6 +5,7 @@
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -20,7 +21,8 @@ from harness.sandbox import Installation, Sandbox  # noqa: E402
 from harness.servers import Redis  # noqa: E402
 
 
-def take_picture(box, name, size, fragment="", clicks=()):
+def take_picture(box: Sandbox, name: str, size: tuple[int, int], fragment: str = "",
+                 clicks: Sequence[str] = ()) -> None:
     box.prof("report", box.out, "-o", "report.html")
     with Browser(size) as browser:
         browser.open(box.folder / "report.html", fragment)
@@ -29,7 +31,7 @@ def take_picture(box, name, size, fragment="", clicks=()):
         browser.driver.save_screenshot(str(HERE / name))
 
 
-def flame_graph(box):
+def flame_graph(box: Sandbox) -> None:
     redis = Redis(box, cpu_hz=2000)
     redis.client("redis-benchmark", "-q", "-n", 400000, "-r", 100000, "-P", 200,
                  "-t", "set,get,lpush,sadd,zadd,hset")
@@ -37,7 +39,7 @@ def flame_graph(box):
     take_picture(box, "flame-graph.png", (1280, 560))
 
 
-def frames(box):
+def frames(box: Sandbox) -> None:
     (box.folder / "game").symlink_to(BUILD / "examples/example_frames")
     box.run("./game")
     take_picture(box, "frames.png", (1280, 670), "stack=step", ["#slowest", "#versus"])
