@@ -14,7 +14,7 @@ HOOK int sigaction(int number, const struct sigaction *action, struct sigaction 
 HOOK int sigprocmask(int how, const sigset_t *set, sigset_t *previous) {
     /* libunwind blocks signals around its locks. When libprof calls it, they are blocked already;
      * when the host does, a sample must not find it holding one. */
-    if (stacks_is_libunwind_code(__builtin_return_address(0)))
+    if (stacks_is_in_libunwind(__builtin_return_address(0)))
         return this_thread.in_libunwind ? 0 : NEXT(sigprocmask)(how, set, previous);
     return sampling_signal_change_mask(NEXT(sigprocmask), how, set, previous);
 }

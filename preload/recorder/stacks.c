@@ -18,7 +18,7 @@ _Static_assert(sizeof(struct sample_record) / sizeof(uint64_t) + MOST_FRAMES <=
 extern INTERNAL const char __ehdr_start[], __etext[];
 
 static struct unwinder unwinder;
-static struct address_range libunwind_code;
+static struct address_range libunwind_image;
 static bool forked_during_step;
 
 /* A walk from the sampling handler has signals blocked already, which a seccomp filter might not
@@ -56,8 +56,8 @@ bool stacks_load_libunwind(void) {
     this_thread.in_libunwind = false;
     struct dl_find_object library;
     if (loaded && _dl_find_object((void *)unwinder.stepper.step, &library) == 0) {
-        libunwind_code.start = (uint64_t)library.dlfo_map_start;
-        libunwind_code.size = (uint64_t)library.dlfo_map_end - libunwind_code.start;
+        libunwind_image.start = (uint64_t)library.dlfo_map_start;
+        libunwind_image.size = (uint64_t)library.dlfo_map_end - libunwind_image.start;
     }
     unwinder.mode = loaded ? UNWIND_BY_DWARF : UNWIND_BY_FRAME_POINTER;
     return loaded;
@@ -135,8 +135,8 @@ bool stacks_is_own_code(const void *address) {
     return range_holds(unwinder.hidden, (uint64_t)address);
 }
 
-bool stacks_is_libunwind_code(const void *address) {
-    return range_holds(libunwind_code, (uint64_t)address);
+bool stacks_is_in_libunwind(const void *address) {
+    return range_holds(libunwind_image, (uint64_t)address);
 }
 
 bool stacks_libunwind_lock_is_orphaned(void) {

@@ -32,7 +32,7 @@ void stacks_forget_parent(void);
 bool stacks_has_unwind_data(const void *code);
 
 bool stacks_is_own_code(const void *address);
-bool stacks_is_libunwind_code(const void *address);
+bool stacks_is_in_libunwind(const void *address);
 
 /* Whether a mutex that libunwind finds locked was left so by a thread that did not survive fork. */
 bool stacks_libunwind_lock_is_orphaned(void);

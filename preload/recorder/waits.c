@@ -24,7 +24,9 @@ static void sample_wait(const struct wait *wait, uint64_t rate_ns) {
     uint64_t waited_ns = monotonic_ns() - wait->began_ns;
     if (waited_ns < rate_ns && thread_random() % rate_ns >= waited_ns)
         return;
-    if (stacks_emit(&(struct sample){RECORD_BLOCK, (uint64_t)wait->object, waited_ns, rate_ns,
+    /* A host that uses libunwind itself may now hold a lock that the walk would wait for. */
+    if (!stacks_is_in_libunwind(wait->object) &&
+        stacks_emit(&(struct sample){RECORD_BLOCK, (uint64_t)wait->object, waited_ns, rate_ns,
                                      .flags = wait->kind << EVENT_WAIT_KIND_SHIFT}))
         return;
     emit_loss(LOSS_BLOCK_SAMPLES, 1);

@@ -134,6 +134,11 @@ def test_a_host_that_may_not_read_its_clock_has_a_true_total(box):
     assert box.profile("cpu").total("cpu") == pytest.approx(process.cpu_ns, rel=0.03)
 
 
+@pytest.mark.parametrize("attempt", range(4))
+def test_a_wait_for_libunwinds_own_lock_is_not_walked_under_it(box, attempt):
+    run_to_end(box, "uses_libunwind_itself", profiles="cpu,block", block_rate="1ns")
+
+
 def test_children_forked_without_libc_have_their_own_profiles(box):
     run_to_end(box, "forks_without_libc")
     work_ms = sorted(time_in([Profile(path)], "churn_for_ms") / 1e6

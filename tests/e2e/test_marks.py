@@ -138,6 +138,15 @@ def test_misuse_is_harmless(box):
     assert box.files("*.left_and_saved.cpu.pprof") and "reserved, as 'pid' is" in process.log()
 
 
+def test_marks_make_no_system_call(box):
+    """The timer's handler makes a few of its own, which are left out."""
+    box.run("marked", "signposts", cpu_hz=0,
+            wrapper=["strace", "-o", "calls", "-e", "signal=none", "-e",
+                     "trace=!clock_gettime,rt_sigreturn,timer_settime"])
+    assert (box.folder / "calls").read_text().split("getpgrp")[1].count("\n") == 1
+    assert box.profile("spans").total("spans") == 2001
+
+
 def own_bytes(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("RssAnon:")[2].split()[0]) * 1024

@@ -142,6 +142,7 @@ def test_under_yama_the_collector_is_let_in(box):
 def test_redis_is_seen_to_sleep(unprivileged_box):
     box = unprivileged_box
     redis = Redis(box, "--enable-debug-command", "yes", start="manual")
+    redis.ask("ping")  # It listens before it has started its threads.
     box.ctl(redis.process.pid, "start", "wall,block")
     redis.ask("debug", "sleep", 1)
     box.ctl(redis.process.pid, "stop")

@@ -234,6 +234,18 @@ static void many(long batches) {
     }
 }
 
+/* getpgrp stands out in a trace of system calls. */
+static void between_signposts(void) {
+    prof_scope_end(prof_scope_begin("first", 0));
+    prof_frame();
+    getpgrp();
+    for (int i = 0; i < 1000; i++) {
+        prof_frame();
+        prof_scope_end(prof_scope_begin("later", 0));
+    }
+    getpgrp();
+}
+
 static void give_commands(char **lines) {
     for (char reply[4096]; *lines; lines++) {
         int result = prof_command(*lines, reply, sizeof reply);
@@ -252,11 +264,9 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"two_kinds", two_kinds},
-                  {"every_kind", every_kind},
-                  {"event_loop", event_loop},
-                  {"saved", saved},
-                  {"misuse", misuse}};
+    } scenes[] = {{"two_kinds", two_kinds},   {"every_kind", every_kind},
+                  {"event_loop", event_loop}, {"saved", saved},
+                  {"misuse", misuse},         {"signposts", between_signposts}};
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (!strcmp(arguments[1], scenes[i].name))
             scenes[i].play();
