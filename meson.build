@@ -62,11 +62,16 @@ libprof = shared_library(
     '-fno-builtin-realloc',
     '-fno-builtin-free',
     '-fno-plt',
+    '-fdata-sections',
+    # Without this, a prefetch for writing is one for reading. Older CPUs ignore the instruction.
+    '-mprfchw',
     '-U_FORTIFY_SOURCE',
   ],
   link_args: [
     # Lazy binding would use kilobytes of a signal handler's stack.
     '-Wl,-z,now,-z,initfirst,-z,nodelete,-z,noexecstack',
+    # This puts the small variables on one page, so that a fork copies few.
+    '-Wl,--sort-section=alignment',
     '-Wl,--version-script=' + shim_version_script,
   ],
   link_depends: shim_version_script,

@@ -10,13 +10,13 @@ static SLOW_PATH void *sample(uintptr_t first, uintptr_t second, size_t size, co
     return block;
 }
 
-HOOK void *malloc(size_t size) {
+HOT_HOOK void *malloc(size_t size) {
     if (heap_skips(size))
         return next.malloc(size);
     return sample(size, 0, size, &next.malloc, CALLER);
 }
 
-HOOK void *calloc(size_t count, size_t size) {
+HOT_HOOK void *calloc(size_t count, size_t size) {
     size_t total;
     if (UNLIKELY(__builtin_mul_overflow(count, size, &total)))
         return NEXT(calloc)(count, size);
@@ -69,7 +69,7 @@ static SLOW_PATH void *sample_realloc(void *old, size_t size, const void *caller
     return allocator_end_resize(resize, old, next.realloc(old, size), size);
 }
 
-HOOK void *realloc(void *old, size_t size) {
+HOT_HOOK void *realloc(void *old, size_t size) {
     if (LIKELY(!block_may_be_tracked(old)) && heap_skips(size))
         return next.realloc(old, size);
     return sample_realloc(old, size, CALLER);
@@ -89,7 +89,7 @@ static SLOW_PATH void free_tracked(void *block) {
     next.free(block);
 }
 
-HOOK void free(void *block) {
+HOT_HOOK void free(void *block) {
     if (UNLIKELY(block_may_be_tracked(block)))
         free_tracked(block);
     else

@@ -60,7 +60,7 @@ static inline int unlock(pthread_mutex_t *mutex) {
     return next.pthread_mutex_unlock(mutex);
 }
 
-HOOK int pthread_mutex_lock(pthread_mutex_t *mutex) {
+HOT_HOOK int pthread_mutex_lock(pthread_mutex_t *mutex) {
     return lock(mutex);
 }
 
@@ -73,7 +73,7 @@ HOOK int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
     return lock_watchfully(mutex, BY_CLOCK(clock, time));
 }
 
-HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+HOT_HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
     return unlock(mutex);
 }
 

@@ -20,6 +20,9 @@
 
 #define HOOK __attribute__((visibility("default")))
 
+/* For the hottest: a fast path that straddles two cache lines takes a cycle more. */
+#define HOT_HOOK HOOK __attribute__((aligned(64)))
+
 #if __has_attribute(musttail)
 #define MUST_TAIL __attribute__((musttail))
 #else

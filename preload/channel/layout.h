@@ -14,7 +14,8 @@
 
 enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096, MOST_THREAD_CELLS = 4096 };
 
-/* The collector adds this to `heap_floor` to send every thread down the slow path once. */
+/* `heap_floor` starts at this. The collector adds it to send every thread down the slow path once.
+ */
 #define HEAP_FLOOR_STEP (UINT64_C(1) << 40)
 
 enum { REQUESTS_CHANGE = 4 };

@@ -2,7 +2,13 @@
 
 #include <string.h>
 
-enum { TYPE_BITS = 8, LENGTH_BITS = 16, WAKE_EVERY_WORDS = RING_WORDS / 8, PREFETCH_WORDS = 32 };
+enum {
+    TYPE_BITS = 8,
+    LENGTH_BITS = 16,
+    WAKE_EVERY_WORDS = RING_WORDS / 8,
+    LINE_WORDS = CACHE_LINE / sizeof(uint64_t),
+    PREFETCH_WORDS = 128
+};
 
 /* The top bit keeps zeroed memory and user-space addresses from passing as a header. */
 static uint64_t position_tag(uint64_t position) {
@@ -34,8 +40,8 @@ enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *
                                                     memory_order_relaxed));
 
     /* The reader had these lines last, and a later writer's exchange would wait for them. */
-    __builtin_prefetch(header_at(ring, end + PREFETCH_WORDS), 1);
-    __builtin_prefetch(header_at(ring, end + PREFETCH_WORDS + CACHE_LINE / sizeof end), 1);
+    for (uint64_t word = start; word < end + LINE_WORDS; word += LINE_WORDS)
+        __builtin_prefetch(header_at(ring, word + PREFETCH_WORDS), 1);
     size_t first = bytes_before_wrap(start + 1, size);
     memcpy(&ring->words[(start + 1) % RING_WORDS], record, first);
     if (first < size)
@@ -72,11 +78,19 @@ static bool read_header(const struct ring_reader *reader, unsigned *type, size_t
            *length <= RING_LONGEST_RECORD_WORDS && *length < reader->end - reader->position;
 }
 
+/* Only what has been written: a line that the reader holds makes its writer wait. */
+static void prefetch_record(const struct ring_reader *reader, size_t length) {
+    uint64_t start = reader->position + PREFETCH_WORDS;
+    for (uint64_t word = start; word <= start + length && word < reader->end; word += LINE_WORDS)
+        __builtin_prefetch(header_at(reader->ring, word));
+}
+
 bool ring_read(struct ring_reader *reader, struct ring_record *record) {
     size_t length;
     if (ring_is_read(reader) || !read_header(reader, &record->type, &length))
         return false;
     record->size = length * sizeof(uint64_t);
+    prefetch_record(reader, length);
     size_t first = bytes_before_wrap(reader->position + 1, record->size);
     memcpy(record->words, &reader->ring->words[(reader->position + 1) % RING_WORDS], first);
     memcpy((char *)record->words + first, reader->ring->words, record->size - first);

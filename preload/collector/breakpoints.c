@@ -36,10 +36,10 @@ struct failure {
     int error;
 };
 
-static struct table threads = {sizeof(pid_t), sizeof(struct thread), NULL};
+static struct table threads = TABLE_SIZED(sizeof(pid_t), sizeof(struct thread));
 
 static pthread_mutex_t failures_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table failures = {sizeof(uint64_t), sizeof(struct failure), NULL};
+static struct table failures = TABLE_SIZED(sizeof(uint64_t), sizeof(struct failure));
 
 static void fail(const struct perf_request *request, int error) {
     pthread_mutex_lock(&failures_lock);

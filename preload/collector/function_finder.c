@@ -32,7 +32,7 @@ static sem_t has_job;
 static atomic_bool is_done;
 static bool is_busy, is_outdated;
 
-static struct table answers = {sizeof(struct binary *), sizeof(struct answer), NULL};
+static struct table answers = TABLE_SIZED(sizeof(struct binary *), sizeof(struct answer));
 static struct near_names near_names[MOST_WANTED_FUNCTIONS];
 
 static void do_job(void) {

@@ -16,7 +16,7 @@ static void charge_waiting(void *host, struct sample_key key, double waits, doub
     host_charge(host, SOURCE_MUTEX, key, waits, delay_ns);
 }
 
-static void follow_heap(void *context, struct sample_key key, double objects, double bytes) {
+static void follow_heap(void *context, const struct sample_key *key, double objects, double bytes) {
     struct host *host = context;
     for (struct tally *tally = host->totals; tally; tally = tally->next)
         tally_follow_heap(tally, key, objects, bytes, host->heap.bytes, host->record_ns);

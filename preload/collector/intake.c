@@ -61,7 +61,7 @@ static void take_allocation(struct host *host, const struct sample_record *sampl
     double bytes = objects * (double)sample->amount;
     host_charge(host, SOURCE_HEAP, key, objects, bytes);
     if (sample->event.flags & EVENT_UNTRACKED ||
-        !live_heap_add(&host->heap, sample->event.address, key, objects, bytes))
+        !live_heap_add(&host->heap, sample->event.address, &key, objects, bytes))
         host->untracked_blocks++;
     heap_growth_check(host);
 }

@@ -30,8 +30,9 @@ static struct sample_key key_of(const struct block *block) {
 
 static void count(struct live_heap *heap, const struct block *block, double sign) {
     heap->bytes += sign * block->bytes;
+    struct sample_key key = key_of(block);
     if (heap->changed)
-        heap->changed(heap->context, key_of(block), sign * block->objects, sign * block->bytes);
+        heap->changed(heap->context, &key, sign * block->objects, sign * block->bytes);
 }
 
 /* An address that is still here was freed by a call that has no hook, or its free was lost. */
@@ -78,9 +79,9 @@ void live_heap_clear(struct live_heap *heap) {
     heap->bytes = 0;
 }
 
-bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
-                   double bytes) {
-    return store(heap, &(struct block){address, key.stack, key.thread_name, key.tid, key.marks,
+bool live_heap_add(struct live_heap *heap, uint64_t address, const struct sample_key *key,
+                   double objects, double bytes) {
+    return store(heap, &(struct block){address, key->stack, key->thread_name, key->tid, key->marks,
                                        objects, bytes});
 }
 

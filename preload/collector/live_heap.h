@@ -4,7 +4,7 @@
 #include "preload/collector/tally.h"
 
 /* Called after each change. A block that has gone has negative values. */
-typedef void heap_change_function(void *context, struct sample_key key, double objects,
+typedef void heap_change_function(void *context, const struct sample_key *key, double objects,
                                   double bytes);
 
 struct live_heap {
@@ -27,8 +27,8 @@ void live_heap_copy(struct live_heap *copy, const struct live_heap *heap);
 void live_heap_clear(struct live_heap *heap);
 
 /* False past the limit. */
-bool live_heap_add(struct live_heap *heap, uint64_t address, struct sample_key key, double objects,
-                   double bytes);
+bool live_heap_add(struct live_heap *heap, uint64_t address, const struct sample_key *key,
+                   double objects, double bytes);
 
 void live_heap_free(struct live_heap *heap, const struct event *event);
 void live_heap_unfree(struct live_heap *heap, const struct event *event);

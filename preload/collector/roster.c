@@ -119,7 +119,9 @@ static void look_for_silent_end(struct host *host, bool is_abandoned) {
         host->is_gone |= is_abandoned || (host->stage == HOST_FINISHED &&
                                           now_ns() - host->stage_began_ns > UNWATCHED_EXIT_NS);
     }
-    if (!host->execd_ns && is_alive(host) && (is_abandoned || child_has_execd(host)))
+    /* An exit unmaps the channel too, so the phase is read last. */
+    if (!host->execd_ns && is_alive(host) && (is_abandoned || child_has_execd(host)) &&
+        host->slot->phase != SLOT_EXITING)
         host->execd_ns = now_ns();
 }
 

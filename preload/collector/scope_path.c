@@ -10,8 +10,8 @@
 static const char other[] = "[other]";
 static const struct scope_path other_path = {.name = other};
 
-static struct table paths = {sizeof(struct scope_path), sizeof(struct scope_path), NULL};
-static struct table labels = {sizeof(struct scope_label), sizeof(struct scope_label), NULL};
+static struct table paths = TABLE_SIZED(sizeof(struct scope_path), sizeof(struct scope_path));
+static struct table labels = TABLE_SIZED(sizeof(struct scope_label), sizeof(struct scope_label));
 
 static const char *intern(const char *text, size_t limit) {
     static htab_t texts;

@@ -16,8 +16,8 @@ struct span_id {
 
 struct span_log span_log_create(void) {
     return (struct span_log){
-        .kept_ids = {sizeof(struct span_id), sizeof(struct span_id), NULL},
-        .buckets = {offsetof(struct span_row, began_ns), sizeof(struct span_row), NULL}};
+        .kept_ids = TABLE_SIZED(sizeof(struct span_id), sizeof(struct span_id)),
+        .buckets = TABLE_SIZED(offsetof(struct span_row, began_ns), sizeof(struct span_row))};
 }
 
 void span_log_clear(struct span_log *log) {

@@ -82,7 +82,7 @@ struct stack *stack_get(struct image *image, const struct address_space *space,
     struct query query = {.space = space,
                           .addresses = addresses,
                           .depth = depth,
-                          .hash = (uint32_t)XXH3_64bits(addresses, depth * sizeof *addresses),
+                          .hash = (uint32_t)XXH64(addresses, depth * sizeof *addresses, 0),
                           .root = is_truncated || !depth ? STAND_IN_TRUNCATED : STAND_IN_NONE};
     if (!image->stacks)
         image->stacks = htab_create(16, hash_of, matches, NULL);

@@ -81,7 +81,7 @@ void sums_clear(struct table *sums) {
 }
 
 const char *thread_name_intern(const char name[THREAD_NAME_SIZE]) {
-    static struct table names = {THREAD_NAME_SIZE, THREAD_NAME_SIZE, NULL};
+    static struct table names = TABLE_SIZED(THREAD_NAME_SIZE, THREAD_NAME_SIZE);
     static const char *last;
     if (last && !memcmp(last, name, THREAD_NAME_SIZE))
         return last;

@@ -36,33 +36,44 @@ size_t table_count(const struct table *table) {
     return table->entries ? htab_elements(table->entries) : 0;
 }
 
+/* Records come in runs that concern the same block, lock, span or stack. */
+static bool is_newest(const struct table *table, const void *key) {
+    return table->newest && !memcmp(table->newest, key, table->key_size);
+}
+
 void *table_find(const struct table *table, const void *key) {
-    if (!table->entries)
-        return NULL;
+    if (!table->entries || is_newest(table, key))
+        return table->newest;
     struct query query = query_for(table, key);
     struct node *node = htab_find_with_hash(table->entries, &query, query.hash);
     return node ? node->entry : NULL;
 }
 
 void *table_add(struct table *table, const void *key, bool *is_new) {
+    if (is_new)
+        *is_new = false;
+    if (is_newest(table, key))
+        return table->newest;
     if (!table->entries)
         table->entries = htab_create(16, hash_of, matches, free);
     struct query query = query_for(table, key);
     struct node **place =
         (struct node **)htab_find_slot_with_hash(table->entries, &query, query.hash, INSERT);
-    if (is_new)
-        *is_new = !*place;
     if (!*place) {
+        if (is_new)
+            *is_new = true;
         *place = xcalloc(1, sizeof **place + table->entry_size);
         (*place)->hash = query.hash;
         memcpy((*place)->entry, key, table->key_size);
     }
-    return (*place)->entry;
+    return table->newest = (*place)->entry;
 }
 
 void table_remove(struct table *table, void *entry) {
     const struct node *node = (void *)((char *)entry - offsetof(struct node, entry));
     struct query query = {entry, table->key_size, node->hash};
+    if (entry == table->newest)
+        table->newest = NULL;
     htab_remove_elt_with_hash(table->entries, &query, query.hash);
 }
 
@@ -70,6 +81,7 @@ void table_clear(struct table *table) {
     if (table->entries)
         htab_delete(table->entries);
     table->entries = NULL;
+    table->newest = NULL;
 }
 
 void *table_next(const struct table *table, size_t *position) {

@@ -9,9 +9,12 @@
 struct table {
     size_t key_size, entry_size;
     struct htab *entries;
+    void *newest; /* What table_add last gave, unless that has been removed. */
 };
 
-#define TABLE_OF(type, key) ((struct table){sizeof((type *)0)->key, sizeof(type), NULL})
+#define TABLE_SIZED(key_size, entry_size) \
+    { (key_size), (entry_size), NULL, NULL }
+#define TABLE_OF(type, key) ((struct table)TABLE_SIZED(sizeof((type *)0)->key, sizeof(type)))
 
 size_t table_count(const struct table *table);
 void *table_find(const struct table *table, const void *key);

@@ -23,7 +23,7 @@ struct tally *tally_create(struct window *window, source_set sources, int64_t be
     tally->began_cpu_ns = began_cpu_ns;
     tally->earlier_waiting = TABLE_OF(struct earlier_waiting, lock_address);
     tally->spans = span_log_create();
-    tally->inner_savings = (struct table){sizeof tally->saving, sizeof tally->saving, NULL};
+    tally->inner_savings = (struct table)TABLE_SIZED(sizeof tally->saving, sizeof tally->saving);
     return tally;
 }
 
@@ -116,11 +116,11 @@ void tally_add_stretch(struct tally *tally, enum source source, struct sample_ke
                   seen_ns);
 }
 
-void tally_follow_heap(struct tally *tally, struct sample_key key, double objects, double bytes,
-                       double live_bytes, int64_t time_ns) {
+void tally_follow_heap(struct tally *tally, const struct sample_key *key, double objects,
+                       double bytes, double live_bytes, int64_t time_ns) {
     if (tally->trace)
         trace_follow_heap(tally->trace, live_bytes, time_ns);
-    if (!tally_counts(tally, SOURCE_PEAK) || !tally_takes(tally, &key.marks))
+    if (!tally_counts(tally, SOURCE_PEAK) || !tally_takes(tally, &key->marks))
         return;
     if (tally->saving)
         live_bytes = tally->saved_live_bytes += bytes;
@@ -129,7 +129,7 @@ void tally_follow_heap(struct tally *tally, struct sample_key key, double object
         tally->peak_ns = tally->began_ns;
     }
     if (live_bytes < tally->peak_bytes + 0.5) {
-        tally_add(tally, SOURCE_PEAK, key, -objects, -bytes);
+        tally_add(tally, SOURCE_PEAK, *key, -objects, -bytes);
         return;
     }
     tally->peak_bytes = live_bytes;

@@ -60,8 +60,8 @@ void tally_add_stretch(struct tally *tally, enum source source, struct sample_ke
                        int64_t began_ns, int64_t ended_ns);
 
 /* The live heap has changed by a block, to `live_bytes`. */
-void tally_follow_heap(struct tally *tally, struct sample_key key, double objects, double bytes,
-                       double live_bytes, int64_t time_ns);
+void tally_follow_heap(struct tally *tally, const struct sample_key *key, double objects,
+                       double bytes, double live_bytes, int64_t time_ns);
 
 /* These two are charge_functions. */
 void tally_exclude_waiting(void *tally, struct sample_key key, double waits, double delay_ns);

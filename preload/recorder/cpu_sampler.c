@@ -126,17 +126,17 @@ void cpu_sampler_begin_thread(bool is_main) {
     create_timer();
 }
 
-void cpu_sampler_end_thread(void) {
+uint64_t cpu_sampler_end_thread(void) {
     struct slot *slot = membership_slot();
     if (!slot || !sampling_signal_number())
-        return;
+        return 0;
     slot->live_threads--;
     delete_timer();
     int64_t now_ns = wanted_period_ns() ? (int64_t)cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     if (!now_ns)
-        return;
+        return 0;
     carried_ns += now_ns - self.charged_ns;
-    self.charged_ns = now_ns;
+    return self.charged_ns = now_ns;
 }
 
 void cpu_sampler_follow_signal(void) {

@@ -5,10 +5,11 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <ucontext.h>
 
 void cpu_sampler_begin_thread(bool is_main);
-void cpu_sampler_end_thread(void);
+uint64_t cpu_sampler_end_thread(void); /* Returns its CPU clock, or 0 if that was not read. */
 
 /* The thread's sampling signal has changed. */
 void cpu_sampler_follow_signal(void);

@@ -13,7 +13,13 @@
 #define EXACT_PATIENCE_NS SECOND_NS
 #define SAMPLED_PATIENCE_NS (100 * MILLISECOND_NS)
 
-THREAD_LOCAL uint64_t heap_budget;
+#define LONGEST_GAP (HEAP_FLOOR_STEP - 1)
+
+/* Below every floor, but not 0: a branch that has never been taken costs nothing, so the fast
+ * path's test for overflow is left for absurd sizes. */
+#define NO_BUDGET (HEAP_FLOOR_STEP - 1)
+
+THREAD_LOCAL uint64_t heap_budget = NO_BUDGET;
 
 static THREAD_LOCAL struct {
     bool has_drawn;
@@ -34,15 +40,16 @@ static double natural_log(double x) {
 }
 
 static uint64_t draw_gap(uint64_t rate) {
-    const uint64_t longest = HEAP_FLOOR_STEP - 1;
-    if (rate <= 1)
-        return rate ? 0 : longest;
     double uniform = (double)((thread_random() >> 11) + 1) * 0x1p-53;
     double gap = -natural_log(uniform) * (double)rate;
-    return gap < (double)longest ? (uint64_t)gap + 1 : longest;
+    return gap < (double)LONGEST_GAP ? (uint64_t)gap + 1 : LONGEST_GAP;
 }
 
 static void draw_budget(void) {
+    if (self.rate <= 1) {
+        heap_budget = self.floor + (self.rate ? 0 : LONGEST_GAP);
+        return;
+    }
     uint32_t saved = cpu_borrow_floating_point();
     heap_budget = self.floor + draw_gap(self.rate);
     cpu_return_floating_point(saved);
@@ -123,14 +130,14 @@ void heap_remember(const void *block) {
 }
 
 bool heap_sees_malloc(void) {
-    heap_budget = 0;
+    heap_budget = NO_BUDGET;
     void *volatile block = malloc(1);
     free(block);
-    return heap_budget;
+    return heap_budget != NO_BUDGET;
 }
 
 /* Or every worker of a server would sample the same allocation first. */
 void heap_forget_parent(void) {
     self.has_drawn = false;
-    heap_budget = 0;
+    heap_budget = NO_BUDGET;
 }

@@ -20,7 +20,7 @@ extern INTERNAL THREAD_LOCAL uint64_t heap_budget;
 static inline bool heap_skips(size_t size) {
     uint64_t left;
     if (UNLIKELY(__builtin_sub_overflow(heap_budget, size, &left)) ||
-        UNLIKELY(left <= atomic_load_explicit(&controls->heap_floor, memory_order_relaxed)))
+        UNLIKELY(!cpu_word_is_below(&controls->heap_floor, left)))
         return false;
     heap_budget = left;
     return true;

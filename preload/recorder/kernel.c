@@ -36,7 +36,8 @@ void kernel_await_calls_under_way(void) {
 
 void kernel_forget_parent(void) {
     for (size_t i = 0; i < COUNT_OF(under_way); i++)
-        under_way[i].count = 0;
+        if (under_way[i].count)
+            under_way[i].count = 0;
 }
 
 static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;

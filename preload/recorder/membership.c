@@ -18,7 +18,7 @@
 /* Fewer than a file has, because a segment can only be mapped whole. */
 enum { MOST_SEGMENT_SLOTS = 256 };
 
-static struct controls no_controls;
+static struct controls no_controls = {.heap_floor = HEAP_FLOOR_STEP};
 struct controls *controls = &no_controls;
 
 static struct channel_header *header;
@@ -197,7 +197,8 @@ bool membership_exit(bool waits) {
     if (atomic_exchange(is_member, false)) {
         own_slot->exit_cpu_ns = cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
         own_slot->phase = SLOT_EXITING;
-        membership_ring_doorbell();
+        if (waits) /* Otherwise the end of the process is notice enough. */
+            membership_ring_doorbell();
     }
     return !waits || own_slot->phase != SLOT_EXITING || wait_for_files();
 }

@@ -5,7 +5,7 @@
 #include "preload/channel/layout.h"
 #include "preload/recorder/host_code.h"
 
-/* Never NULL: all zero while nothing is to be recorded. */
+/* Never NULL, even while nothing is to be recorded. */
 extern INTERNAL struct controls *controls;
 
 /* For membership_slot. The flag is on a page that every kind of fork clears, so that no child

@@ -4,6 +4,8 @@
 #include "preload/recorder/membership.h"
 #include "preload/recorder/stacks.h"
 
+#include <sys/single_threaded.h>
+
 enum { QUIET_LOCKS_BEFORE_TRUST = 4096 };
 
 /* glibc's mutex kinds. */
@@ -87,7 +89,7 @@ void mutex_report_holder(const void *lock) {
 }
 
 void mutex_forget_parent(void) {
-    for (size_t i = 0; i < COUNT_OF(mutex_waiters); i++)
+    for (size_t i = 0; i < COUNT_OF(mutex_waiters) && !__libc_single_threaded; i++)
         if (atomic_load_explicit(&mutex_waiters[i], memory_order_relaxed))
             mutex_waiters[i] = 0;
 }

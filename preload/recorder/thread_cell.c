@@ -1,7 +1,6 @@
 #include "preload/recorder/thread_cell.h"
 
 #include "preload/recorder/emit.h"
-#include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
 #include "preload/recorder/thread.h"
 
@@ -39,12 +38,12 @@ void thread_cell_take(void) {
     report(RECORD_THREAD_START, 0);
 }
 
-void thread_cell_return(void) {
+void thread_cell_return(uint64_t cpu_ns) {
     struct thread_cell *cell = thread_cell;
     thread_cell = NULL;
     if (!membership_slot())
         return;
-    report(RECORD_THREAD_END, controls->cpu_period_ns ? cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0);
+    report(RECORD_THREAD_END, cpu_ns);
     if (!cell)
         return;
     CELL_SET(cell, wait_kind, WAIT_NONE); /* It may have been cancelled in one. */

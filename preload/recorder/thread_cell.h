@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) void thread_cell_note_call(void) {
 
 /* These also tell the collector that the thread has started or ended. */
 void thread_cell_take(void);
-void thread_cell_return(void);
+void thread_cell_return(uint64_t cpu_ns);
 
 /* Before the child's slot takes the place of the parent's. */
 void thread_cell_forget_parent(void);

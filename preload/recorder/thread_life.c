@@ -11,6 +11,7 @@
 #include "preload/recorder/watched_functions.h"
 
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 
 extern void *__libc_stack_end;
 
@@ -31,8 +32,7 @@ static bool is_started;
 static void end_thread(void *unused) {
     (void)unused;
     watched_functions_end_thread();
-    cpu_sampler_end_thread();
-    thread_cell_return();
+    thread_cell_return(cpu_sampler_end_thread());
 }
 
 static void begin_thread(struct signal_inheritance signal, bool is_main) {
@@ -65,7 +65,7 @@ void thread_life_start(void) {
 void thread_life_resume_in_child(void) {
     if (!is_started)
         return;
-    for (size_t i = 0; i < MOST_STARTING_THREADS; i++)
+    for (size_t i = 0; i < MOST_STARTING_THREADS && !__libc_single_threaded; i++)
         if (atomic_load_explicit(&launch_taken[i], memory_order_relaxed))
             launch_taken[i] = false;
     begin_thread(sampling_signal_inheritance(), true);

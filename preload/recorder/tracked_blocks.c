@@ -6,6 +6,10 @@
  * each eight times the last, that has room in its bucket. The last holds 134 million. */
 enum { WAYS = 8, FIRST_LEVEL_BITS = 9, LEVEL_GROWTH_BITS = 3, LEVEL_COUNT = 6 };
 
+/* A filter entry counts its blocks in its low bits, and sums their tags in the rest. With gigabytes
+ * live many entries are in use, and the tag spares nearly all other blocks a search. */
+enum { COUNT_BITS = 3, MOST_COUNTED = (1 << COUNT_BITS) - 1 };
+
 struct bucket {
     _Alignas(WAYS * sizeof(void *)) const void *_Atomic blocks[WAYS];
 };
@@ -19,10 +23,13 @@ static int bucket_bits(int level) {
     return FIRST_LEVEL_BITS + level * LEVEL_GROWTH_BITS;
 }
 
+static uint64_t hash_of(const void *block) {
+    return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static struct bucket *bucket_of(const void *block, int level) {
     struct bucket *buckets = atomic_load_explicit(&levels[level], memory_order_acquire);
-    uint64_t hash = (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15);
-    return buckets ? &buckets[hash >> (64 - bucket_bits(level))] : NULL;
+    return buckets ? &buckets[hash_of(block) >> (64 - bucket_bits(level))] : NULL;
 }
 
 static bool add_level(int level) {
@@ -33,17 +40,29 @@ static bool add_level(int level) {
     return buckets;
 }
 
+/* What the block adds to its filter entry. */
+static uint8_t filter_share(const void *block) {
+    return (hash_of(block) >> 56 & ~MOST_COUNTED) | 1;
+}
+
 /* A count that reaches its limit stays there, since it no longer says when it would be 0. */
-static void adjust_filter(const void *block, int change) {
+static void adjust_filter(const void *block, int sign) {
     _Atomic uint8_t *entry = block_filter_entry(block);
-    uint8_t count = atomic_load_explicit(entry, memory_order_relaxed);
-    while (count != UINT8_MAX &&
-           !atomic_compare_exchange_weak_explicit(entry, &count, count + change,
+    uint8_t sum = atomic_load_explicit(entry, memory_order_relaxed);
+    while ((sum & MOST_COUNTED) != MOST_COUNTED &&
+           !atomic_compare_exchange_weak_explicit(entry, &sum, sum + sign * filter_share(block),
                                                   memory_order_relaxed, memory_order_relaxed))
         continue;
 }
 
+static bool passes_filter(const void *block) {
+    uint8_t sum = atomic_load_explicit(block_filter_entry(block), memory_order_relaxed);
+    return (sum & MOST_COUNTED) > 1 || sum == filter_share(block);
+}
+
 static const void *_Atomic *find(const void *block) {
+    if (!passes_filter(block))
+        return NULL;
     struct bucket *bucket;
     for (int level = 0; level < LEVEL_COUNT && (bucket = bucket_of(block, level)); level++)
         for (int way = 0; way < WAYS; way++)
@@ -54,7 +73,7 @@ static const void *_Atomic *find(const void *block) {
 
 /* Relaxed order is enough: whoever frees a block got it, in order, from whoever allocated it. */
 bool tracked_blocks_add(const void *block) {
-    if (block_may_be_tracked(block) && find(block)) /* It was freed by a call that has no hook. */
+    if (find(block)) /* It was freed by a call that has no hook. */
         return true;
     for (int level = 0; level < LEVEL_COUNT; level++) {
         if (!bucket_of(block, level) && !add_level(level))

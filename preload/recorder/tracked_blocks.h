@@ -3,14 +3,16 @@
 #pragma once
 
 #include "preload/recorder/host_code.h"
+#include "preload/unwind/cpu.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BLOCK_FILTER_SIZE = 1 << 19 };
+enum { BLOCK_FILTER_BITS = 19, BLOCK_FILTER_SIZE = 1 << BLOCK_FILTER_BITS };
 
-/* How many tracked blocks fall on each entry. Neighbouring blocks share a cache line here too. */
+/* An entry is not 0 while a tracked block falls on it. Neighbouring blocks share a cache line here
+ * too. */
 extern INTERNAL _Atomic uint8_t block_filter[BLOCK_FILTER_SIZE];
 
 static inline _Atomic uint8_t *block_filter_entry(const void *block) {
@@ -19,7 +21,7 @@ static inline _Atomic uint8_t *block_filter_entry(const void *block) {
 
 /* False means certainly not. */
 static inline bool block_may_be_tracked(const void *block) {
-    return atomic_load_explicit(block_filter_entry(block), memory_order_relaxed);
+    return cpu_byte_is_set(block_filter_entry(block));
 }
 
 /* False if there is no room. */

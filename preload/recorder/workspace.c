@@ -44,8 +44,15 @@ void workspace_return(struct workspace *workspace) {
     atomic_store_explicit(&places[workspace->index].taken, false, memory_order_release);
 }
 
+/* From a thread that did not survive the fork, and may have been halfway through noting a step. */
+static void take_over(size_t index) {
+    if (places[index].workspace)
+        walk_forget_steps(&places[index].workspace->walk);
+    places[index].taken = false;
+}
+
 void workspace_forget_parent(void) {
     for (size_t i = 0; i < MOST_WORKSPACES && (places[i].workspace || places[i].taken); i++)
         if (places[i].taken)
-            places[i].taken = false;
+            take_over(i);
 }

@@ -123,6 +123,20 @@ static inline long cpu_system_call(long number, const long arguments[6]) {
     return number;
 }
 
+/* Relaxed loads for the hooks' fast paths. Compilers do not fold an atomic load into a comparison.
+ */
+static inline bool cpu_byte_is_set(const _Atomic uint8_t *byte) {
+    bool is_set;
+    __asm__ volatile("cmpb $0, %1" : "=@ccne"(is_set) : "m"(*(const uint8_t *)byte));
+    return is_set;
+}
+
+static inline bool cpu_word_is_below(const _Atomic uint64_t *word, uint64_t value) {
+    bool is_below;
+    __asm__ volatile("cmpq %2, %1" : "=@ccb"(is_below) : "m"(*(const uint64_t *)word), "r"(value));
+    return is_below;
+}
+
 static inline void cpu_pause(void) {
     __builtin_ia32_pause();
 }

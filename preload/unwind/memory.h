@@ -31,11 +31,18 @@ static inline bool memory_is_readable(struct memory_reader *reader, uint64_t add
     return true;
 }
 
+/* For memory that is known to be there. */
+static inline uint64_t memory_word_at(uint64_t address) {
+    uint64_t word;
+    __builtin_memcpy(&word, (const void *)address, sizeof word);
+    return word;
+}
+
 static inline bool memory_read_word(struct memory_reader *reader, uint64_t address,
                                     uint64_t *word) {
     if (__builtin_expect(!range_holds(reader->safe, address) || address % sizeof *word, 0) &&
         !memory_is_readable(reader, address, sizeof *word))
         return false;
-    __builtin_memcpy(word, (const void *)address, sizeof *word);
+    *word = memory_word_at(address);
     return true;
 }

@@ -28,4 +28,5 @@ void rule_cache_drop(struct rule_cache *cache, uint64_t start, uint64_t end) {
                 atomic_store_explicit(place, 0, memory_order_relaxed);
         }
     }
+    cache->drops++;
 }

@@ -47,6 +47,7 @@ unwind_rule rule_make(enum rule_kind kind, uint64_t cfa_offset, uint64_t fp_belo
 /* An entry is one word: the address's high bits, then the rule. The set gives the low bits. */
 struct rule_cache {
     _Alignas(16) _Atomic uint64_t sets[1 << RULE_SET_BITS][RULE_WAYS];
+    _Atomic uint64_t drops; /* Moves after each rule_cache_drop, for those who keep copies. */
 };
 
 static inline size_t rule_cache_set(uint64_t address) {

@@ -122,25 +122,17 @@ static void step_with_real_values(void *argument) {
     drop_anchor(cursor, false);
 }
 
-static inline __attribute__((always_inline)) bool apply_rule(unwind_rule rule,
-                                                             struct memory_reader *memory,
-                                                             uint64_t *address, uint64_t *sp,
-                                                             uint64_t *fp) {
-    uint64_t cfa = (rule_kind(rule) == RULE_FROM_SP ? *sp : *fp) + rule_cfa_offset(rule);
-    uint64_t return_address, saved_fp = *fp;
-    if (cfa <= *sp || !memory_read_word(memory, cfa - RETURN_ADDRESS_BELOW_CFA, &return_address) ||
-        (rule_fp_below_cfa(rule) &&
-         !memory_read_word(memory, cfa - rule_fp_below_cfa(rule), &saved_fp)))
-        return false;
-    *address = return_address - 1;
-    *sp = cfa;
-    *fp = saved_fp;
-    return true;
-}
-
 static enum step step_by_rule(struct cursor *cursor, unwind_rule rule) {
-    if (!apply_rule(rule, &cursor->memory, &cursor->address, &cursor->sp, &cursor->fp))
+    struct memory_reader *memory = &cursor->memory;
+    uint64_t base = rule_kind(rule) == RULE_FROM_SP ? cursor->sp : cursor->fp;
+    uint64_t cfa = base + rule_cfa_offset(rule), return_address;
+    if (cfa <= cursor->sp ||
+        !memory_read_word(memory, cfa - RETURN_ADDRESS_BELOW_CFA, &return_address) ||
+        (rule_fp_below_cfa(rule) &&
+         !memory_read_word(memory, cfa - rule_fp_below_cfa(rule), &cursor->fp)))
         return STEP_FAILED;
+    cursor->address = return_address - 1;
+    cursor->sp = cfa;
     cursor->interrupted = false;
     cursor->steps_since_anchor++;
     return STEP_DONE;
@@ -187,25 +179,56 @@ static enum step step(struct cursor *cursor, unwind_rule rule) {
     }
 }
 
-/* The fast path: ordinary frames whose rules are cached, with everything in registers. */
-static void follow_cached_rules(struct cursor *cursor) {
+static inline bool note_step(struct known_step *known, struct unwinder *unwinder,
+                             uint64_t address) {
+    unwind_rule rule = rule_cache_find(&unwinder->rules, address);
+    if (rule_kind(rule) != RULE_FROM_SP && rule_kind(rule) != RULE_FROM_FP)
+        return false;
+    *known = (struct known_step){address + 1, rule_cfa_offset(rule), rule_fp_below_cfa(rule),
+                                 rule_kind(rule) == RULE_FROM_FP,
+                                 !range_holds(unwinder->hidden, address)};
+    return true;
+}
+
+static void forget_stale_steps(struct walk *walk, const struct rule_cache *rules) {
+    uint64_t drops = atomic_load_explicit(&rules->drops, memory_order_acquire);
+    if (__builtin_expect(walk->drops_seen != drops, 0))
+        walk_forget_steps(walk);
+    walk->drops_seen = drops;
+}
+
+/* The fast path: ordinary frames on the thread's own stack, whose rules are cached. A step is found
+ * by the stack pointer alone, so the CPU need not wait for a return address to go on to the next.
+ */
+static __attribute__((noinline)) void follow_cached_rules(struct cursor *cursor) {
     struct walk *walk = cursor->walk;
-    struct rule_cache *rules = &cursor->unwinder->rules;
-    struct address_range hidden = cursor->unwinder->hidden;
-    uint64_t address = cursor->address, sp = cursor->sp, fp = cursor->fp;
+    forget_stale_steps(walk, &cursor->unwinder->rules);
+    uint64_t pc = cursor->address + 1, sp = cursor->sp, fp = cursor->fp;
+    uint64_t bottom = cursor->memory.safe.start, top = bottom + cursor->memory.safe.size;
     uint64_t *frame = walk->frames + walk->frame_count, *end = walk->frames + walk->most_frames;
     size_t steps = 0;
+    if (sp < bottom)
+        return;
     for (; frame < end; steps++) {
-        unwind_rule rule = rule_cache_find(rules, address);
-        uint64_t left = address;
-        if ((rule_kind(rule) != RULE_FROM_SP && rule_kind(rule) != RULE_FROM_FP) ||
-            !apply_rule(rule, &cursor->memory, &address, &sp, &fp))
+        struct known_step *known = &walk->known_steps[sp / sizeof *known % KNOWN_STEPS];
+        if (__builtin_expect(known->pc != pc, 0) && !note_step(known, cursor->unwinder, pc - 1))
             break;
-        *frame = left;
-        frame += !range_holds(hidden, left);
+        uint64_t cfa = (known->is_from_fp ? fp : sp) + known->cfa_offset;
+        if (cfa <= sp || cfa > top || cfa % sizeof cfa)
+            break;
+        if (known->fp_below_cfa) {
+            if (cfa - known->fp_below_cfa < bottom)
+                break;
+            fp = memory_word_at(cfa - known->fp_below_cfa);
+        }
+        /* A branch, not a sum: where loads may not pass stores, they would wait for its result. */
+        if (known->is_shown)
+            *frame++ = pc - 1;
+        pc = memory_word_at(cfa - RETURN_ADDRESS_BELOW_CFA);
+        sp = cfa;
     }
     walk->frame_count = frame - walk->frames;
-    cursor->address = address;
+    cursor->address = pc - 1;
     cursor->sp = sp;
     cursor->fp = fp;
     cursor->interrupted &= !steps;

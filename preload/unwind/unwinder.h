@@ -37,6 +37,17 @@ struct unwinder {
     _Alignas(16) char stepper_stack[32768];
 };
 
+/* A rule, unpacked, that an earlier walk used at about the same stack pointer. */
+struct known_step {
+    uint64_t pc; /* The code address plus 1. */
+    uint32_t cfa_offset;
+    uint16_t fp_below_cfa;
+    bool is_from_fp, is_shown;
+};
+
+enum { KNOWN_STEPS = 512 };
+
+/* Starts zeroed. The next walk of a similar stack is faster if it uses the same one. */
 struct walk {
     /* In. The registers are used up. */
     struct registers registers;
@@ -49,7 +60,13 @@ struct walk {
     bool reached_root, left_handler; /* The latter: it went through a signal's frame. */
 
     struct registers scratch;
+    uint64_t drops_seen;
+    struct known_step known_steps[KNOWN_STEPS];
 };
+
+static inline void walk_forget_steps(struct walk *walk) {
+    memset(walk->known_steps, 0, sizeof walk->known_steps);
+}
 
 void unwinder_walk(struct unwinder *unwinder, struct walk *walk);
 

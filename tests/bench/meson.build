@@ -1,4 +1,4 @@
-foreach name : ['hook_cost', 'mark_cost']
+foreach name : ['hook_cost', 'life_cost', 'many_calls', 'many_things', 'mark_cost', 'sample_cost']
   executable(
     name,
     name + '.c',
@@ -7,4 +7,31 @@ foreach name : ['hook_cost', 'mark_cost']
     override_options: as_users_build,
   )
 endforeach
+
+foreach name : ['floor_shim', 'floor_signal']
+  shared_module(
+    name,
+    name + '.c',
+    name_prefix: '',
+    # As in libprof.so: other libraries' constructors allocate.
+    link_args: '-Wl,-z,initfirst',
+    override_options: as_users_build,
+  )
+endforeach
+
+foreach name, options : {
+  'walk_cost': [],
+  'walk_cost_with_frame_pointers': ['-fno-omit-frame-pointer', '-DHAS_FRAME_POINTERS'],
+}
+  executable(
+    name,
+    'walk_cost.c',
+    unwind_sources,
+    c_args: options,
+    include_directories: root,
+    dependencies: libunwind_headers,
+    override_options: as_users_build,
+  )
+endforeach
+
 executable('million_samples', 'million_samples.c', dependencies: proto)

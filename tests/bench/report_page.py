@@ -3,16 +3,14 @@
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "tests/e2e"), str(ROOT / "build/tests")]
-
-from harness.browser import Browser  # noqa: E402
-from harness.windows import MS, timed, write_kind  # noqa: E402
+from contenders import BUILD
+from figures import heading, row
+from harness.browser import Browser
+from harness.windows import MS, timed, write_kind
 
 STACKS, FRAMES, FUNCTIONS, REPEATS = 100_000, 20_000, 5_000, 9
 
@@ -74,19 +72,19 @@ def write_window(folder):
 
 
 def print_row(work, times_ms):
-    print(f"{work:<28}{statistics.median(times_ms):>7.0f} ms{max(times_ms):>7.0f} ms", flush=True)
+    row(work, f"{statistics.median(times_ms):.0f} ms", f"{max(times_ms):.0f} ms")
 
 
-def main():
+def time_page(_):
     with tempfile.TemporaryDirectory() as name, Browser((1920, 1080)) as browser:
         folder = Path(name)
         page = folder / "report.html"
         write_window(folder)
         start = time.perf_counter()
-        subprocess.run([ROOT / "build/prof", "report", folder, "-o", page], check=True, timeout=120)
+        subprocess.run([BUILD / "prof", "report", folder, "-o", page], check=True, timeout=120)
         print(f"\nprof report, {STACKS:,} stacks in each of cpu and wall, {FRAMES:,} frames: "
               f"{page.stat().st_size / 1e6:.1f} MB in {time.perf_counter() - start:.1f} s")
-        print(f"{'page':<28}{'median':>10}{'slowest':>10}")
+        heading("Work", "Median", "Slowest")
         for work, fragment in [("open, flame graph", "view=flame"), ("open, frames", "")]:
             print_row(work, [browser.open(page, fragment).run(
                 "return performance.getEntriesByName('shown')[0].startTime") for _ in range(5)])
@@ -97,7 +95,3 @@ def main():
                              for repeat in range(REPEATS)])
         if errors := browser.errors():
             raise SystemExit("\n".join(errors))
-
-
-if __name__ == "__main__":
-    main()

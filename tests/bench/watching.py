@@ -1,22 +1,13 @@
-"""What wall, thread dumps and marks cost. Run it through scripts/bench, on an idle machine."""
+"""What wall, thread dumps and marks cost."""
 
 import statistics
-import sys
 import time
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
-sys.path += [str(path) for path in [ROOT / "tests/e2e", ROOT / "tests/stress", BUILD / "tests"]]
-
-from harness.sandbox import Installation, Sandbox  # noqa: E402
-from trial import Gauge  # noqa: E402
+from contenders import BUILD, sandbox
+from figures import heading, row
+from trial import Gauge
 
 STAND_STILL, MARK_COST = BUILD / "tests/programs/stand_still", BUILD / "tests/bench/mark_cost"
-
-
-def show(work, figure):
-    print(f"{work:<58}{figure:>12}", flush=True)
 
 
 def collectors_share(box, process, seconds):
@@ -38,34 +29,31 @@ def seconds_to_dump(box, process):
     return time.perf_counter() - start
 
 
-def main():
-    with Sandbox(Installation(BUILD)) as box:
+def watching(_):
+    heading("Work", "Cost")
+    with sandbox() as box:
         for threads in [10, 1000]:
             process = standing_still(box, threads)
             box.ctl(process.pid, "start", "wall")
             time.sleep(1)
-            show(f"wall on {threads} idle threads, collector's share of a core",
-                 collectors_share(box, process, 10))
+            row(f"wall on {threads} idle threads, collector's share of a core",
+                collectors_share(box, process, 10))
             process.finish()
 
         process = standing_still(box, 99)
         first, *later = [1000 * seconds_to_dump(box, process) for _ in range(12)]
-        show("prof fetch threads, 100 threads, first time", f"{first:.0f} ms")
-        show("the same, later", f"{statistics.median(later):.0f} ms")
+        row("prof fetch threads, 100 threads, first time", f"{first:.0f} ms")
+        row("the same, later", f"{statistics.median(later):.0f} ms")
         process.finish()
 
         process = box.start(BUILD / "examples/example_frames")
         time.sleep(0.5)
-        show("a 120 Hz loop, collector's share of a core", collectors_share(box, process, 1.2))
+        row("a 120 Hz loop, collector's share of a core", collectors_share(box, process, 1.2))
         process.finish()
 
         marked, plain = box.truth(MARK_COST), box.truth(MARK_COST, preload=None)
         for work, key in [("prof_scope_begin + prof_scope_end", "scope_ns"),
                           ("prof_frame", "frame_ns")]:
-            show(work, f"{marked[key]:.1f} ns")
-            show("the same, without the preload", f"{plain[key]:.1f} ns")
-        show("fast sampling, added to its thread's CPU time", f"{marked['fast_sampling']:.1%}")
-
-
-if __name__ == "__main__":
-    main()
+            row(work, f"{marked[key]:.1f} ns")
+            row("the same, without the preload", f"{plain[key]:.1f} ns")
+        row("fast sampling, added to its thread's CPU time", f"{marked['fast_sampling']:.1%}")

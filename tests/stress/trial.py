@@ -44,6 +44,9 @@ class Gauge:
     def peak_bytes(self):
         return self._status_bytes("VmHWM")
 
+    def resident_bytes(self):
+        return self._status_bytes("VmRSS")
+
     def own_bytes(self):
         """Leaves out mapped files and the ring, whose pages come in as they are first used."""
         return self._status_bytes("RssAnon")

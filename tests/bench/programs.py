@@ -1,0 +1,80 @@
+"""What the defaults cost Debian's programs that run to an end."""
+
+import random
+import statistics
+import subprocess
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from contenders import (GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC_PROFILER,
+                        LIBPROF, PERF, PLAIN, PLAIN_AGAIN, reap_collectors, run, side_by_side)
+from figures import added, heading, percent_more, rotated, row
+from harness.sandbox import WORKLOADS
+
+PEERS = [GPERFTOOLS_CPU, JEMALLOC_PROFILER, PERF, HEAPTRACK, GPERFTOOLS_HEAP]
+QUIETLY = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+
+
+def write_text(path):
+    chance = random.Random(1)
+    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(5000)]
+    path.write_text(" ".join(chance.choices(words, k=600_000)))
+    return path
+
+
+def commands(folder):
+    return {
+        "sqlite3": ["sqlite3", ":memory:", f".read '{WORKLOADS / 'work.sql'}'"],
+        "python3": ["python3", "-c", "import runpy, sys\nfor _ in 1, 2: runpy.run_path(sys.argv[1])",
+                    WORKLOADS / "work.py"],
+        "xz": ["xz", "-c", write_text(folder / "words.txt")],
+        "g++ -O2": ["g++", "-O2", "-c", WORKLOADS / "work.cc"],
+    }
+
+
+def cpu_seconds_side_by_side(contenders, command):
+    with side_by_side(contenders, command, **QUIETLY) as runs:
+        return {contender: ended.cpu_s for contender, ended in runs.items()}
+
+
+def time_alone(command, rounds):
+    """Waiting is wall time less CPU time, which the machine's speed hardly moves."""
+    waits_ms, plain_s, collectors = [], [], []
+    for turn in range(rounds):
+        reap_collectors()
+        runs = {contender: run(contender, *command, **QUIETLY)
+                for contender in rotated([PLAIN, LIBPROF], turn)}
+        waited_s = {contender: ended.wall_s - ended.cpu_s for contender, ended in runs.items()}
+        waits_ms.append(1000 * (waited_s[LIBPROF] - waited_s[PLAIN]))
+        plain_s.append(runs[PLAIN].wall_s)
+        collectors += reap_collectors()
+    return [f"{statistics.median(plain_s):.1f} s", added(waits_ms, " ms", 0),
+            f"{1000 * statistics.median(usage.cpu_s for usage in collectors):.0f} ms, "
+            f"{statistics.median(usage.peak_mib for usage in collectors):.0f} MiB"]
+
+
+def programs(rounds):
+    heading("Program", "CPU time, plain again", "CPU time, libprof", "Plain", "Waiting", "Collector")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, command in commands(Path(folder)).items():
+            ratios = defaultdict(list)
+            for turn in range(rounds):
+                seconds = cpu_seconds_side_by_side(rotated([PLAIN, PLAIN_AGAIN, LIBPROF], turn),
+                                                   command)
+                for contender in [PLAIN_AGAIN, LIBPROF]:
+                    ratios[contender].append(seconds[contender] / seconds[PLAIN])
+            row(name, *map(percent_more, ratios.values()), *time_alone(command, 3))
+
+
+def peers(rounds):
+    heading("CPU time", *(peer.name for peer in PEERS))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, command in commands(Path(folder)).items():
+            ratios = defaultdict(list)
+            for turn in range(max(rounds // 7, 1)):
+                for peer in PEERS:
+                    baseline = peer.baseline or PLAIN
+                    seconds = cpu_seconds_side_by_side(rotated([baseline, peer], turn), command)
+                    ratios[peer].append(seconds[peer] / seconds[baseline])
+            row(name, *map(percent_more, ratios.values()))
