@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
-#include "cli/grpc/connections.h"
 #include "cli/serve/call.h"
+#include "cli/serve/grpc/connections.h"
 #include "cli/serve/http/http.h"
 #include "cli/serve/limits.h"
 

@@ -1,4 +1,4 @@
-#include "cli/grpc/rpc.h"
+#include "cli/serve/grpc/rpc.h"
 
 #include "cli/serve/limits.h"
 #include "preload/control/quantity.h"

@@ -1,6 +1,6 @@
-#include "cli/grpc/connections.h"
+#include "cli/serve/grpc/connections.h"
 
-#include "cli/grpc/admission.h"
+#include "cli/serve/grpc/admission.h"
 #include "cli/serve/limits.h"
 #include "preload/control/quantity.h"
 

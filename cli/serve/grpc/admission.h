@@ -1,7 +1,7 @@
 /* Decides from a request's headers whether the call goes ahead, and with which method. */
 #pragma once
 
-#include "cli/grpc/rpc.h"
+#include "cli/serve/grpc/rpc.h"
 
 enum { MOST_RPCS = 1024, MOST_RPCS_ON_CONNECTION = 128 };
 

@@ -1,4 +1,4 @@
-#include "cli/grpc/reflection.h"
+#include "cli/serve/grpc/reflection.h"
 
 #include "proto/array.h"
 #include "proto/reflection.pb-c.h"

@@ -1,7 +1,7 @@
-#include "cli/grpc/profile_service.h"
+#include "cli/serve/grpc/profile_service.h"
 
-#include "cli/grpc/info_message.h"
 #include "cli/grpc/service.h"
+#include "cli/serve/grpc/info_message.h"
 #include "proto/format.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "cli/grpc/info_message.h"
+#include "cli/serve/grpc/info_message.h"
 
 #include "preload/control/quantity.h"
 #include "proto/array.h"

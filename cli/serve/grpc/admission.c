@@ -1,7 +1,7 @@
-#include "cli/grpc/admission.h"
+#include "cli/serve/grpc/admission.h"
 
-#include "cli/grpc/profile_service.h"
-#include "cli/grpc/reflection.h"
+#include "cli/serve/grpc/profile_service.h"
+#include "cli/serve/grpc/reflection.h"
 #include "cli/serve/limits.h"
 
 #include <libiberty/libiberty.h>
