@@ -9,42 +9,42 @@
 #include "preload/control/quantity.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <libiberty/libiberty.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
-static const char help[] =
-    "Usage: prof fetch TARGET KIND [--seconds N] -o FILE\n"
-    "       prof fetch TARGET threads\n"
-    "\n"
-    "Take one profile from a running program, without disturbing its windows.\n"
-    "TARGET is a pid; a control FIFO, for all processes of its tree, merged; or a gRPC\n"
-    "server, as grpc://HOST:PORT or with TLS grpcs://HOST:PORT.\n"
-    "KIND is binary, for the executable, or one of\n%s.\n"
-    "Without -o, threads prints each thread's stack, whose lock it waits for, and any deadlock.\n"
-    "\n"
-    "Options:\n"
-    "  --seconds N        record for this long; Ctrl-C ends it early and keeps the data.\n"
-    "                     Without it: cpu and wall are the unnamed window so far, or else the\n"
-    "                     next 30 seconds; threads is now; the others are totals since load\n"
-    "  -o, --output FILE  where to write; - is standard output\n"
-    "  --cacert FILE      with TLS, trust the certificates in this PEM file\n"
-    "  --token-file FILE  send the server this token (default $PROF_TOKEN)\n"
-    "\n"
-    "Examples:\n"
-    "  prof fetch 1234 cpu --seconds 10 -o cpu.pprof\n"
-    "  prof fetch /tmp/app.ctl heap -o heap.pprof\n"
-    "  prof fetch grpc://localhost:7070 mutex -o mutex.pprof\n"
-    "  prof fetch 1234 threads\n";
-
 struct request {
     const char *target, *path;
-    bool wants_help, wants_binary;
+    bool wants_binary;
     enum kind kind;
     struct remote_options options;
 };
+
+static int print_help(const struct cli_option *table) {
+    char kinds[KINDS_TEXT_SIZE];
+    printf("Usage: prof fetch TARGET KIND [--seconds N] -o FILE\n"
+           "       prof fetch TARGET threads\n"
+           "\n"
+           "Take one profile from a running program, without disturbing its windows.\n"
+           "TARGET is a pid; a control FIFO, for all processes of its tree, merged; or a gRPC\n"
+           "server, as grpc://HOST:PORT or with TLS grpcs://HOST:PORT.\n"
+           "KIND is binary, for the executable, or one of\n%s.\n"
+           "Without -o, threads prints each thread's stack, whose lock it waits for, and any "
+           "deadlock.\n"
+           "\n"
+           "Options:\n",
+           kinds_format(~0u, kinds));
+    options_print(stdout, table);
+    fputs("\n"
+          "Examples:\n"
+          "  prof fetch 1234 cpu --seconds 10 -o cpu.pprof\n"
+          "  prof fetch /tmp/app.ctl heap -o heap.pprof\n"
+          "  prof fetch grpc://localhost:7070 mutex -o mutex.pprof\n"
+          "  prof fetch 1234 threads\n",
+          stdout);
+    return EXIT_SUCCESS;
+}
 
 static bool parse_kind(const char *text, struct request *request) {
     if ((request->wants_binary = !strcasecmp(text, "binary")))
@@ -57,33 +57,16 @@ static bool parse_kind(const char *text, struct request *request) {
     return __builtin_popcount(kinds) == 1 || complain("fetch takes one kind, not '%s'", text);
 }
 
-static bool parse_arguments(int count, char **arguments, struct request *request) {
-    static const struct option options[] = {
-        {"seconds", required_argument, NULL, 's'}, {"output", required_argument, NULL, 'o'},
-        {"cacert", required_argument, NULL, 'c'},  {"token-file", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},          {0}};
-    for (int option; (option = getopt_long(count, arguments, ":ho:", options, NULL)) != -1;) {
-        if (option == 'h')
-            return request->wants_help = true;
-        const char *allowed;
-        if (option == 'o')
-            request->path = optarg;
-        else if (option == 'c')
-            request->options.cacert = optarg;
-        else if (option == 't')
-            request->options.token_file = optarg;
-        else if (option != 's')
-            return complain("%s %s; see prof fetch --help",
-                            option == ':' ? "no value for" : "unknown option",
-                            arguments[optind - 1]);
-        else if ((allowed = take_duration(&request->options.duration_ns, optarg)))
-            return complain("--seconds takes %s, not '%s'", allowed, optarg);
+static bool take_operands(const struct words *operands, struct request *request) {
+    if (operands->count == 2) {
+        request->target = operands->items[0];
+        if (!parse_kind(operands->items[1], request))
+            return false;
+        if (request->path || request->kind == KIND_THREADS)
+            return true;
     }
-    if (count - optind == 2 && !parse_kind(arguments[optind + 1], request))
-        return false;
-    request->target = arguments[optind];
-    return (count - optind == 2 && (request->path || request->kind == KIND_THREADS)) ||
-           complain("fetch needs a target, a kind and -o FILE; see prof fetch --help");
+    complain("fetch needs a target, a kind and -o FILE; see prof fetch --help");
+    return false;
 }
 
 static bool copy_executable(pid_t pid, FILE *out) {
@@ -148,21 +131,40 @@ static bool fetch(const struct target *target, const struct request *request, FI
     return is_whole;
 }
 
-int fetch_main(int count, char **arguments) {
-    struct request request = {0};
-    if (!parse_arguments(count, arguments, &request))
+static int run(const struct words *operands, struct request *request) {
+    if (!take_operands(operands, request))
         return EXIT_USAGE;
-    char kinds[KINDS_TEXT_SIZE];
-    if (request.wants_help)
-        return printf(help, kinds_format(~0u, kinds)) < 0;
 
     /* The file is opened first, so that a bad path does not waste a recording. */
     struct target target;
     struct output_file file;
-    bool is_local = !remote_is_grpc(request.target);
-    if ((is_local && !target_find(request.target, &target)) ||
-        !output_file_open(&file, request.path ? request.path : "-"))
+    bool is_local = !remote_is_grpc(request->target);
+    if ((is_local && !target_find(request->target, &target)) ||
+        !output_file_open(&file, request->path ? request->path : "-"))
         return EXIT_FAILURE;
-    bool is_whole = fetch(is_local ? &target : NULL, &request, file.stream);
+    bool is_whole = fetch(is_local ? &target : NULL, request, file.stream);
     return output_file_close(&file, is_whole) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int fetch_main(int count, char **arguments) {
+    struct request request = {0};
+    const struct cli_option table[] = {
+        {0, "seconds", "N",
+         "record for this long; Ctrl-C ends it early and keeps the data.\n"
+         "Without it: cpu and wall are the unnamed window so far, or else the\n"
+         "next 30 seconds; threads is now; the others are totals since load",
+         take_duration, .target = &request.options.duration_ns},
+        {'o', "output", "FILE", "where to write; - is standard output", take_text,
+         .target = &request.path},
+        REMOTE_OPTIONS(&request.options),
+        {0},
+    };
+    struct words operands = {0};
+    enum options_outcome outcome =
+        options_parse((const struct cli_option *[]){table, NULL}, count, arguments, &operands);
+    int status = outcome == OPTIONS_TAKEN       ? run(&operands, &request)
+                 : outcome == OPTIONS_WANT_HELP ? print_help(table)
+                                                : EXIT_USAGE;
+    free(operands.items);
+    return status;
 }

@@ -12,6 +12,7 @@ cli_sources = report_sources + files(
   'fetch.c',
   'launch.c',
   'main.c',
+  'options.c',
   'output_file.c',
   'pager.c',
   'preload_check.c',

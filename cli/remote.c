@@ -2,17 +2,10 @@
 
 #include "cli/serve/address.h"
 #include "cli/serve/token.h"
-#include "preload/control/quantity.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *take_duration(void *duration_ns, char *text) {
-    return quantity_parse(QUANTITY_NANOSECONDS, text, duration_ns) && *(int64_t *)duration_ns
-               ? NULL
-               : "a time above 0, such as 10 or 0.5";
-}
 
 static bool has_scheme(const char *text, const char *scheme) {
     return !strncasecmp(text, scheme, strlen(scheme));

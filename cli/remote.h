@@ -1,7 +1,8 @@
 /* What is common to targets and profiles that are given as URLs. */
 #pragma once
 
-#include <stdbool.h>
+#include "cli/options.h"
+
 #include <stdint.h>
 
 enum { REMOTE_CONNECT_PATIENCE_S = 10, REMOTE_PATIENCE_S = 90 };
@@ -12,8 +13,14 @@ struct remote_options {
     int64_t duration_ns; /* Of a recording; 0 if none was given. */
 };
 
-/* For an option's table. Stores an int64_t. */
-const char *take_duration(void *duration_ns, char *text);
+/* Rows for a table of options. */
+/* clang-format off */
+#define REMOTE_OPTIONS(options) \
+    {0, "cacert", "FILE", "with TLS, trust the certificates in this PEM file", take_text, \
+     .target = &(options)->cacert}, \
+    {0, "token-file", "FILE", "send the server this token (default $PROF_TOKEN)", take_text, \
+     .target = &(options)->token_file}
+/* clang-format on */
 
 bool remote_is_grpc(const char *text);
 bool remote_is_http(const char *text);

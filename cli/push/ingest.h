@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "preload/control/kinds.h"
 #include "preload/control/quantity.h"
 

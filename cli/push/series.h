@@ -2,7 +2,7 @@
  * uploads once there are a few thousand. */
 #pragma once
 
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "proto/profile.h"
 
 /* With the store's own ten, that makes the 30 labels that a series may have. */

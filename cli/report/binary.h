@@ -2,7 +2,7 @@
  * those that --binary names. A file counts only if its build id is the mapping's. */
 #pragma once
 
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "preload/symbols/elf_file.h"
 #include "preload/symbols/object.h"
 #include "proto/profile.h"

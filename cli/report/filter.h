@@ -4,8 +4,8 @@
  * do; for --label that holds among the values of one key. */
 #pragma once
 
+#include "cli/options.h"
 #include "cli/report/nesting.h"
-#include "cli/report/options.h"
 
 struct frame_range {
     int64_t first, last; /* 0 and 0 for all. */

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "cli/options.h"
 #include "cli/remote.h"
-#include "cli/report/options.h"
 #include "preload/control/kinds.h"
 #include "proto/profile.h"
 

@@ -25,7 +25,6 @@ report_sources = files(
   'matches.c',
   'merge.c',
   'nesting.c',
-  'options.c',
   'output.c',
   'pattern.c',
   'request.c',

@@ -92,10 +92,7 @@ int report_main(const struct report *report, int count, char **arguments) {
          take_existing_path, .target = &request.binaries},
         {0, "seconds", "N", "how long a server is to record (default 30)", take_duration,
          .target = &request.remote.duration_ns},
-        {0, "cacert", "FILE", "with TLS, trust the certificates in this PEM file", take_text,
-         .target = &request.remote.cacert},
-        {0, "token-file", "FILE", "send the server this token (default $PROF_TOKEN)", take_text,
-         .target = &request.remote.token_file},
+        REMOTE_OPTIONS(&request.remote),
         {0},
     };
     const struct cli_option *const tables[] = {report->options, shared, NULL};

@@ -4,9 +4,9 @@
  * the request, with view.h for one kind or window.h for all kinds of a window. */
 #pragma once
 
+#include "cli/options.h"
 #include "cli/remote.h"
 #include "cli/report/filter.h"
-#include "cli/report/options.h"
 #include "preload/control/kinds.h"
 
 struct request {

@@ -1,7 +1,7 @@
 /* Fills in the names and lines that a profile lacks, from the binaries that are at hand now. */
 #pragma once
 
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "proto/profile.h"
 
 /* Missing lines are looked up only `with_lines` or when there are search paths, because reading

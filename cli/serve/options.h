@@ -1,7 +1,7 @@
 /* The options of `prof serve`, which `prof run` takes too. */
 #pragma once
 
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "cli/serve/address.h"
 
 enum protocol { PROTOCOL_HTTP, PROTOCOL_GRPC, PROTOCOL_COUNT };

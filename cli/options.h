@@ -22,10 +22,11 @@ struct cli_option {    /* NOLINT(clang-analyzer-optin.performance.Padding) */
     bool is_required;
 };
 
-const char *take_switch(void *flag, char *text);  /* bool */
-const char *take_text(void *pointer, char *text); /* const char * */
-const char *take_count(void *count, char *text);  /* size_t */
-const char *take_word(void *words, char *text);   /* struct words; the option may be repeated */
+const char *take_switch(void *flag, char *text);          /* bool */
+const char *take_text(void *pointer, char *text);         /* const char * */
+const char *take_count(void *count, char *text);          /* size_t */
+const char *take_duration(void *duration_ns, char *text); /* int64_t */
+const char *take_word(void *words, char *text); /* struct words; the option may be repeated */
 const char *take_existing_path(void *words, char *text); /* The same */
 
 enum options_outcome { OPTIONS_TAKEN, OPTIONS_WANT_HELP, OPTIONS_REFUSED };

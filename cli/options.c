@@ -1,4 +1,4 @@
-#include "cli/report/options.h"
+#include "cli/options.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -39,6 +39,12 @@ const char *take_count(void *count, char *text) {
         return "a whole number";
     *(size_t *)count = value;
     return NULL;
+}
+
+const char *take_duration(void *duration_ns, char *text) {
+    return quantity_parse(QUANTITY_NANOSECONDS, text, duration_ns) && *(int64_t *)duration_ns
+               ? NULL
+               : "a time above 0, such as 10 or 0.5";
 }
 
 const char *take_word(void *words, char *text) {
