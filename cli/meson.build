@@ -5,6 +5,7 @@ subdir('grpc')
 subdir('push')
 
 cli_sources = report_sources + files(
+  'address.c',
   'collectors.c',
   'complain.c',
   'ctl.c',
@@ -22,6 +23,7 @@ cli_sources = report_sources + files(
   'remote.c',
   'run.c',
   'threads.c',
+  'token.c',
 )
 
 cli_sources += page_sources

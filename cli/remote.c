@@ -1,7 +1,7 @@
 #include "cli/remote.h"
 
-#include "cli/serve/address.h"
-#include "cli/serve/token.h"
+#include "cli/address.h"
+#include "cli/token.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/complain.h"
 #include "cli/push/intervals.h"
-#include "cli/serve/token.h"
+#include "cli/token.h"
 
 /* The server would take a peak for the live heap, and spans for wall time. */
 #define PUSHABLE_KINDS                                                                          \

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/address.h"
 #include "cli/complain.h"
 #include "cli/push/series.h"
-#include "cli/serve/address.h"
-#include "cli/serve/token.h"
+#include "cli/token.h"
 #include "proto/format.h"
 
 #define INGEST_PATH "/ingest"

@@ -5,7 +5,6 @@ serve_deps = [
   dependency('openssl'),
 ]
 serve_sources = files(
-  'address.c',
   'call.c',
   'command.c',
   'companion.c',
@@ -30,5 +29,4 @@ serve_sources = files(
   'options.c',
   'server.c',
   'tls.c',
-  'token.c',
 )

@@ -1,6 +1,6 @@
 #include "cli/serve/options.h"
 
-#include "cli/serve/token.h"
+#include "cli/token.h"
 
 static const char *take_address(void *address, char *text) {
     return address_parse(text, address);

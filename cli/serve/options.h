@@ -1,8 +1,8 @@
 /* The options of `prof serve`, which `prof run` takes too. */
 #pragma once
 
+#include "cli/address.h"
 #include "cli/options.h"
-#include "cli/serve/address.h"
 
 enum protocol { PROTOCOL_HTTP, PROTOCOL_GRPC, PROTOCOL_COUNT };
 

@@ -55,7 +55,7 @@ int server_open(struct server *server, const struct serve_options *options) {
             !(endpoint->tls = tls_context_create(options->certificate, options->key,
                                                  protocols[protocol].alpn_name)))
             return EXIT_FAILURE;
-        if ((endpoint->fd = address_listen(&endpoint->address)) < 0)
+        if ((endpoint->fd = address_listen(&endpoint->address, IDLE_PATIENCE_S)) < 0)
             return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

@@ -8,7 +8,7 @@
 #include "cli/collectors.h"
 #include "cli/serve/options.h"
 #include "cli/serve/tls.h"
-#include "cli/serve/token.h"
+#include "cli/token.h"
 
 struct endpoint {
     struct address address;

@@ -1,4 +1,4 @@
-#include "cli/serve/token.h"
+#include "cli/token.h"
 
 #include <ctype.h>
 #include <errno.h>

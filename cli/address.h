@@ -26,8 +26,8 @@ struct address {
 const char *address_parse(const char *text, struct address *address);
 
 /* Returns a non-blocking socket that is closed on exec, and puts the port that it got in place of
- * port 0. Or complains, and returns -1. */
-int address_listen(struct address *address);
+ * port 0. Or complains, and returns -1. A client that is silent for `patience_s` is probed. */
+int address_listen(struct address *address, int patience_s);
 
 /* Removes a Unix socket's file. */
 void address_release(const struct address *address);

@@ -1,4 +1,4 @@
-#include "cli/serve/address.h"
+#include "cli/address.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "cli/complain.h"
-#include "cli/serve/limits.h"
 #include "proto/format.h"
 
 #define UNIX_PREFIX "unix:"
@@ -81,27 +80,24 @@ static void remove_dead_socket(const struct address *address) {
 }
 
 /* Connections inherit these. A client whose machine is gone sends nothing to say so. */
-static void set_tcp_options(int fd) {
-    static const struct {
+static void set_tcp_options(int fd, int patience_s) {
+    const struct {
         int level, name, value;
     } options[] = {
-        {SOL_SOCKET, SO_REUSEADDR, 1},
-        {SOL_SOCKET, SO_KEEPALIVE, 1},
-        {IPPROTO_TCP, TCP_KEEPIDLE, IDLE_PATIENCE_S},
-        {IPPROTO_TCP, TCP_KEEPINTVL, IDLE_PATIENCE_S},
-        {IPPROTO_TCP, TCP_KEEPCNT, 2},
-        {IPPROTO_TCP, TCP_NODELAY, 1},
+        {SOL_SOCKET, SO_REUSEADDR, 1},           {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, patience_s}, {IPPROTO_TCP, TCP_KEEPINTVL, patience_s},
+        {IPPROTO_TCP, TCP_KEEPCNT, 2},           {IPPROTO_TCP, TCP_NODELAY, 1},
     };
     for (size_t i = 0; i < ARRAY_SIZE(options); i++)
         setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(int));
 }
 
-int address_listen(struct address *address) {
+int address_listen(struct address *address, int patience_s) {
     int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (address->reach == REACH_OWNER)
         remove_dead_socket(address);
     else if (fd >= 0)
-        set_tcp_options(fd);
+        set_tcp_options(fd, patience_s);
     mode_t mask = umask(0177);
     bool is_listening = fd >= 0 && !bind(fd, &address->any, address->length) &&
                         !listen(fd, SOMAXCONN) &&
