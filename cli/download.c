@@ -1,26 +1,17 @@
 #include "cli/download.h"
 
 #include "cli/complain.h"
+#include "cli/http_client.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "proto/format.h"
 #include "proto/pprof_reader.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_REDIRECTS = 5, LONGEST_REASON = 200 };
-
-char *download_name(const char *url) {
-    char *authority = remote_authority(url), *at = strrchr(authority, '@');
-    const char *start = strstr(url, "://") + strlen("://");
-    char *name =
-        formatted("%.*s%s", (int)(start - url), url, at ? start + (at + 1 - authority) : start);
-    free(authority);
-    return name;
-}
 
 /* The `seconds` in the URL's query, or 0. */
 static int64_t duration_in(const char *url) {
@@ -49,9 +40,8 @@ static size_t keep(char *bytes, size_t one, size_t size, void *body) {
 }
 
 static void configure(CURL *curl, const char *url, const char *cacert, const char *token) {
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    http_client_prepare(curl, url, cacert, token);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "prof/" LIBPROF_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
@@ -61,16 +51,6 @@ static void configure(CURL *curl, const char *url, const char *cacert, const cha
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
                      duration_in(url) / SECOND_NS + REMOTE_PATIENCE_S);
-    if (remote_is_loopback(url)) /* A proxy would see the token, and has another loopback. */
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    if (cacert) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, cacert);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
-    if (token) { /* Unlike a header, this does not follow a redirect to another host. */
-        curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-        curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token);
-    }
 }
 
 /* `body` ends with a NUL. */
@@ -104,7 +84,7 @@ static bool transfer(CURL *curl, const char *name, struct reply *reply) {
 }
 
 bool download(const char *url, const struct remote_options *options, struct reply *reply) {
-    char *name = download_name(url), *token = NULL;
+    char *name = remote_name(url), *token = NULL;
     char *whole_url = with_duration(url, options->duration_ns);
     bool has_password = strcmp(name, url) != 0;
     bool is_fine = options->duration_ns && duration_in(url)

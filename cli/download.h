@@ -7,6 +7,3 @@
 /* The body becomes the reply's data. A duration in the options is sent as `seconds`. Complains and
  * returns false on failure. */
 bool download(const char *url, const struct remote_options *options, struct reply *reply);
-
-/* The URL without any user and password, for showing; from malloc. */
-char *download_name(const char *url);

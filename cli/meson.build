@@ -11,6 +11,7 @@ cli_sources = report_sources + files(
   'ctl.c',
   'download.c',
   'fetch.c',
+  'http_client.c',
   'launch.c',
   'main.c',
   'options.c',

@@ -2,8 +2,8 @@
 
 #include "cli/address.h"
 #include "cli/token.h"
+#include "proto/format.h"
 
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,9 +23,21 @@ bool remote_is_tls(const char *text) {
     return has_scheme(text, "grpcs://") || has_scheme(text, "https://");
 }
 
+static const char *after_scheme(const char *url) {
+    return strstr(url, "://") + strlen("://");
+}
+
+static const char *from_host(const char *url) {
+    const char *start = after_scheme(url), *at = memrchr(start, '@', strcspn(start, "/?#"));
+    return at ? at + 1 : start;
+}
+
+char *remote_name(const char *url) {
+    return formatted("%.*s%s", (int)(after_scheme(url) - url), url, from_host(url));
+}
+
 char *remote_authority(const char *url) {
-    const char *authority = strstr(url, "://") + strlen("://");
-    return xstrndup(authority, strcspn(authority, "/?#"));
+    return xstrndup(from_host(url), strcspn(from_host(url), "/?#"));
 }
 
 bool remote_is_loopback(const char *url) {

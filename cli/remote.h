@@ -27,6 +27,8 @@ bool remote_is_http(const char *text);
 bool remote_is_tls(const char *text);
 bool remote_is_loopback(const char *url);
 
+/* The URL without any user and password, for showing; from malloc. */
+char *remote_name(const char *url);
 /* HOST:PORT or HOST, from malloc. */
 char *remote_authority(const char *url);
 

@@ -149,7 +149,7 @@ int push_main(int count, char **arguments) {
         {0, "user", "NAME", "use basic auth, with the token as password", take_text,
          .target = &ingest->user},
         {0, "cacert", "FILE", "trust these certificates (PEM), not the system's", take_text,
-         .target = &ingest->authorities},
+         .target = &ingest->cacert},
         {0, "insecure", NULL, "allow a token over http to another machine", take_switch,
          .target = &ingest->is_insecure},
         {0, "retries", "N", "further tries for each profile (default 8)", take_count,

@@ -1,14 +1,14 @@
 #include "cli/push/ingest.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/address.h"
 #include "cli/complain.h"
+#include "cli/http_client.h"
 #include "cli/push/series.h"
+#include "cli/remote.h"
 #include "cli/token.h"
 #include "proto/format.h"
 
@@ -24,7 +24,6 @@ struct ingest {
     const struct ingest_options *options;
     CURL *curl; /* Keeps the connection open. */
     char *endpoint, *escaped_name, *token;
-    bool is_on_loopback, has_tls;
 };
 
 static bool has_part(CURLU *url, CURLUPart part) {
@@ -37,15 +36,10 @@ static bool has_part(CURLU *url, CURLUPart part) {
 /* No complaint repeats the URL, in case it holds a password. */
 static bool take_url(struct ingest *ingest, CURLU *url) {
     const char *text = ingest->options->url;
-    ingest->has_tls = !strncasecmp(text, "https://", strlen("https://"));
-    char *host = NULL;
-    if ((!ingest->has_tls && strncasecmp(text, "http://", strlen("http://")) != 0) ||
-        curl_url_set(url, CURLUPART_URL, text, 0) || strpbrk(text, "?#") ||
-        curl_url_get(url, CURLUPART_HOST, &host, 0))
+    if (!remote_is_http(text) || curl_url_set(url, CURLUPART_URL, text, 0) || strpbrk(text, "?#") ||
+        !has_part(url, CURLUPART_HOST))
         return complain("--url takes the server's address, such as http://pyroscope:4040, with no "
                         "query");
-    ingest->is_on_loopback = authority_is_loopback(host);
-    curl_free(host);
     if (has_part(url, CURLUPART_USER) || has_part(url, CURLUPART_PASSWORD))
         return complain("every user can read a command line, so --url takes no credentials; use "
                         "--user with --token-file or " TOKEN_VARIABLE);
@@ -76,7 +70,8 @@ static bool take_credentials(struct ingest *ingest) {
         return false;
     if (options->user && !ingest->token)
         return complain("--user needs a password, from --token-file or " TOKEN_VARIABLE);
-    if (ingest->token && !ingest->has_tls && !ingest->is_on_loopback && !options->is_insecure)
+    if (ingest->token && !remote_is_tls(options->url) && !remote_is_loopback(options->url) &&
+        !options->is_insecure)
         return complain("the token would cross the network unencrypted; use https, or --insecure");
     return true;
 }
@@ -109,26 +104,18 @@ void ingest_destroy(struct ingest *ingest) {
 }
 
 /* The file is read each time, since tokens are rotated. While it cannot be, the last one serves. */
-static void authenticate(struct ingest *ingest) {
+static void address_and_authenticate(struct ingest *ingest, const char *url) {
     const struct ingest_options *options = ingest->options;
     char *token;
     if (options->token_file && token_read(options->token_file, &token)) {
         free(ingest->token);
         ingest->token = token;
     }
+    http_client_prepare(ingest->curl, url, options->cacert, options->user ? NULL : ingest->token);
     if (options->user) {
         curl_easy_setopt(ingest->curl, CURLOPT_USERNAME, options->user);
         curl_easy_setopt(ingest->curl, CURLOPT_PASSWORD, ingest->token);
-    } else if (ingest->token) {
-        curl_easy_setopt(ingest->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-        curl_easy_setopt(ingest->curl, CURLOPT_XOAUTH2_BEARER, ingest->token);
     }
-    if (options->authorities) {
-        curl_easy_setopt(ingest->curl, CURLOPT_CAINFO, options->authorities);
-        curl_easy_setopt(ingest->curl, CURLOPT_CAPATH, NULL);
-    }
-    if (ingest->is_on_loopback) /* A proxy would see the token, and has another loopback. */
-        curl_easy_setopt(ingest->curl, CURLOPT_PROXY, "");
 }
 
 static void add_file(curl_mime *form, const char *name, const void *bytes, size_t size) {
@@ -205,16 +192,14 @@ struct ingest_outcome ingest_send(struct ingest *ingest, const struct upload *up
                   ingest->escaped_name, upload->from_ns, upload->until_ns);
     curl_mime *form = form_for(curl, upload);
     struct curl_slist *headers = headers_for(ingest->options);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    address_and_authenticate(ingest, url);
     curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "libprof/" LIBPROF_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_PATIENCE_S);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_too_late);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, (void *)deadline_ns);
-    authenticate(ingest);
     struct ingest_outcome outcome = perform(curl);
     curl_slist_free_all(headers);
     curl_mime_free(form);

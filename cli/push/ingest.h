@@ -10,7 +10,7 @@
 
 /* Borrowed for as long as the ingest lasts. All but the first two may be NULL or empty. */
 struct ingest_options {
-    const char *url, *service, *tenant, *user, *token_file, *authorities;
+    const char *url, *service, *tenant, *user, *token_file, *cacert;
     struct words labels; /* KEY=VALUE */
     bool is_insecure;
 };

@@ -151,7 +151,7 @@ static bool add_file_as(struct input *input, const char *path, const char *kind)
 static bool add_url(struct input *input, const char *url, enum kind kind,
                     const struct remote_options *remote) {
     struct reply reply = {0};
-    char *name = download_name(url), *error = NULL;
+    char *name = remote_name(url), *error = NULL;
     struct profile *profile = NULL;
     if (remote_is_grpc(url) ? grpc_fetch(url, remote, kind, &reply) : download(url, remote, &reply))
         profile = pprof_decode(reply.data, reply.data_size, &error);

@@ -231,6 +231,13 @@ def test_the_environments_token_goes_unencrypted_only_to_loopback(box):
         assert [request[1] for request in requests] == ["Bearer abc", None, "Bearer named"]
 
 
+def test_a_proxy_sees_no_request_for_loopback(box):
+    with web_server() as (address, requests), web_server() as (proxy, proxied):
+        for host in [address, f"me:hush@{address}"]:
+            top(box, f"http://{host}/profile", env={"http_proxy": f"http://{proxy}"})
+        assert len(requests) == 2 and not proxied
+
+
 def test_reports_take_a_url_of_prof_serve(box):
     host = box.serve(heap_rate=1)
     host.ask("keep a 3 1000")
