@@ -5,6 +5,7 @@
 #include "preload/control/socket_name.h"
 #include "preload/control/text.h"
 #include "proto/array.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -106,7 +107,7 @@ size_t collector_next_host(const struct collector *collector, size_t position) {
 }
 
 static pid_t pid_at(const struct collector *collector, size_t position) {
-    return (pid_t)strtol(reply_find(&collector->status, position, "pid"), NULL, 10);
+    return (pid_t)reply_find_number(&collector->status, position, "pid");
 }
 
 static bool has_host(const struct collector *collector, pid_t pid) {
@@ -170,6 +171,13 @@ bool target_find(const char *text, struct target *target) {
     }
     collectors_free(collectors, count);
     return is_found || explain_absence(text, pid);
+}
+
+char *fetch_line(enum kind kind, int64_t duration_ns, pid_t pid) {
+    char time[QUANTITY_TEXT_SIZE] = "";
+    if (duration_ns)
+        quantity_format(QUANTITY_NANOSECONDS, duration_ns, time);
+    return formatted("fetch %s %s pid=%d", kind_table[kind].name, time, pid);
 }
 
 int target_send(const struct target *target, const char *line) {

@@ -29,6 +29,9 @@ struct target {
 /* `text` is a pid or a FIFO's path. Complains and returns false if it is no host's. */
 bool target_find(const char *text, struct target *target);
 
+/* The command that fetches a profile, from malloc. 0 is no duration, and no pid. */
+char *fetch_line(enum kind kind, int64_t duration_ns, pid_t pid);
+
 /* Returns a connection on which `line` has been sent; or complains, and returns -1. */
 int target_send(const struct target *target, const char *line);
 

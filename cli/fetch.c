@@ -96,11 +96,10 @@ static bool ask_collector(const struct target *target, const struct request *req
     if (!duration_ns && !kind->counts_from_load && !kind->is_instant &&
         !kinds_have(target->recording, request->kind))
         duration_ns = DEFAULT_RECORDING_NS;
-    char time[QUANTITY_TEXT_SIZE] = "", line[128];
-    if (duration_ns)
-        quantity_format(QUANTITY_NANOSECONDS, duration_ns, time);
-    snprintf(line, sizeof line, "fetch %s %s pid=%d", kind->name, time, target->pid);
-    if ((recording_connection = target_send(target, line)) < 0)
+    char *line = fetch_line(request->kind, duration_ns, target->pid);
+    recording_connection = target_send(target, line);
+    free(line);
+    if (recording_connection < 0)
         return false;
     if (duration_ns)
         recording_begin(request->kind, duration_ns, end_recording);

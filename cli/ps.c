@@ -27,7 +27,7 @@ static void list_hosts(const struct collector *collector, struct reply *list) {
     const struct reply *status = &collector->status;
     for (size_t host = 0; (host = collector_next_host(collector, host));) {
         reply_item(list, "hosts");
-        reply_number(list, "pid", strtol(reply_find(status, host, "pid"), NULL, 10));
+        reply_number(list, "pid", reply_find_number(status, host, "pid"));
         reply_number(list, "windows", (int64_t)count_windows(status));
         reply_text(list, "fifo", reply_find(status, 0, "fifo"));
         reply_text(list, "program", reply_find(status, host, "program"));

@@ -103,7 +103,7 @@ static bool is_still_writing(pid_t pid) {
     bool is_writing = false;
     for (size_t i = 0; i < count; i++) {
         const struct reply *status = &collectors[i].status;
-        is_writing |= strtol(reply_find(status, 0, "first_pid"), NULL, 10) == pid &&
+        is_writing |= reply_find_number(status, 0, "first_pid") == pid &&
                       !strcmp(reply_find(status, 0, "first_is_written"), "0");
     }
     collectors_free(collectors, count);

@@ -9,6 +9,7 @@
 
 #include "cli/complain.h"
 #include "cli/push/trimming.h"
+#include "proto/format.h"
 #include "proto/pprof_reader.h"
 
 /* A fetch ends by itself when its successor is this late, so a stopped prof costs the collector no
@@ -29,12 +30,14 @@ struct recording {
 
 static int send_fetch(const struct recording *recording, enum kind kind) {
     const struct intervals *plan = recording->plan;
-    char time[QUANTITY_TEXT_SIZE] = "", line[160];
-    if (!kind_table[kind].is_instant)
-        quantity_format(QUANTITY_NANOSECONDS, plan->length_ns + LATEST_SUCCESSOR_NS, time);
-    snprintf(line, sizeof line, "fetch %s %s pid=%d name=push-%" PRIx64 "-%s",
-             kind_table[kind].name, time, plan->target.pid, recording->name, kind_table[kind].name);
-    return target_send(&plan->target, line);
+    int64_t duration_ns = kind_table[kind].is_instant ? 0 : plan->length_ns + LATEST_SUCCESSOR_NS;
+    char *fetch = fetch_line(kind, duration_ns, plan->target.pid);
+    char *line =
+        formatted("%s name=push-%" PRIx64 "-%s", fetch, recording->name, kind_table[kind].name);
+    int connection = target_send(&plan->target, line);
+    free(line);
+    free(fetch);
+    return connection;
 }
 
 static void send_fetches(struct recording *recording, struct round *round, bool instant) {

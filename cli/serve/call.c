@@ -164,11 +164,7 @@ struct call *call_command(struct server *server, const char *line, call_callback
 
 struct call *call_fetch(struct server *server, enum kind kind, int64_t duration_ns, pid_t pid,
                         call_callback *done, void *context) {
-    char time[QUANTITY_TEXT_SIZE] = "";
-    if (duration_ns)
-        quantity_format(QUANTITY_NANOSECONDS, duration_ns, time);
-    return begin(server, formatted("fetch %s %s pid=%d", kind_table[kind].name, time, pid),
-                 duration_ns, done, context);
+    return begin(server, fetch_line(kind, duration_ns, pid), duration_ns, done, context);
 }
 
 void call_end_early(struct call *call) {

@@ -20,7 +20,7 @@ static bool find_tree(pid_t first_host, struct target *target) {
     for (const struct collector *collector = collectors; collector < collectors + count;
          collector++)
         if (collector->uid == geteuid() && collector_next_host(collector, 0) &&
-            strtol(reply_find(&collector->status, 0, "first_pid"), NULL, 10) == first_host)
+            reply_find_number(&collector->status, 0, "first_pid") == first_host)
             *target = (struct target){collector->run_id, .first_host = first_host};
     collectors_free(collectors, count);
     return target->first_host != 0;

@@ -77,6 +77,10 @@ const char *reply_find(const struct reply *reply, size_t first, const char *key)
     return "";
 }
 
+int64_t reply_find_number(const struct reply *reply, size_t first, const char *key) {
+    return strtoll(reply_find(reply, first, key), NULL, 10);
+}
+
 void reply_write(const struct reply *reply, FILE *out) {
     for (size_t i = 0; i < reply->count; i++) {
         const struct reply_entry *entry = &reply->entries[i];

@@ -43,6 +43,8 @@ size_t reply_next_item(const struct reply *reply, size_t position, const char *l
 
 /* The value of `key` among the facts from entry `first` up to the next item, or "". */
 const char *reply_find(const struct reply *reply, size_t first, const char *key);
+/* The same as a number; 0 if it is missing. */
+int64_t reply_find_number(const struct reply *reply, size_t first, const char *key);
 
 void reply_write(const struct reply *reply, FILE *out);
 

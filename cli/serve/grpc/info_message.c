@@ -32,7 +32,7 @@ static const char *fact(struct facts facts, const char *key) {
 }
 
 static int64_t number(struct facts facts, const char *key) {
-    return strtoll(fact(facts, key), NULL, 10);
+    return reply_find_number(facts.reply, facts.position, key);
 }
 
 static Proto__IDName *create_account(struct facts facts, const char *id_key, const char *name_key) {

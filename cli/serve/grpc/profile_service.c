@@ -41,7 +41,7 @@ static pid_t choose_host(struct rpc *rpc, enum call_outcome outcome, const struc
         return 0;
     pid_t chosen = 0;
     for (size_t host = 0; (host = reply_next_item(status, host, "hosts"));) {
-        pid_t pid = (pid_t)strtol(reply_find(status, host, "pid"), NULL, 10);
+        pid_t pid = (pid_t)reply_find_number(status, host, "pid");
         if (!chosen || pid == rpc->list->server->target.first_host)
             chosen = pid;
     }

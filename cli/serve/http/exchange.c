@@ -147,7 +147,7 @@ pid_t *exchange_hosts(const struct exchange *exchange, size_t *count) {
     pid_t *hosts = NULL;
     *count = 0;
     for (size_t at = 0; (at = reply_next_item(status, at, "hosts"));) {
-        pid_t pid = (pid_t)strtol(reply_find(status, at, "pid"), NULL, 10);
+        pid_t pid = (pid_t)reply_find_number(status, at, "pid");
         if (exchange->pid && pid != exchange->pid)
             continue;
         ARRAY_APPEND(hosts, *count, pid);

@@ -57,7 +57,7 @@ static void print_routes(FILE *out, pid_t pid) {
 static void print_hosts(FILE *out, const struct reply *status) {
     fputs("<h2>Processes</h2>\n<table>\n", out);
     for (size_t at = 0; (at = reply_next_item(status, at, "hosts"));) {
-        long pid = strtol(reply_find(status, at, "pid"), NULL, 10);
+        long pid = reply_find_number(status, at, "pid");
         fprintf(out, "<tr><td><a href=\"?pid=%ld\">%ld</a><td><code>", pid, pid);
         print_escaped(out, reply_find(status, at, "command"));
         fputs("</code>\n", out);
