@@ -67,8 +67,8 @@ static bool is_success(CURL *curl, const char *name, const char *body) {
 
 static bool transfer(CURL *curl, const char *name, struct reply *reply) {
     char *bytes, reason[CURL_ERROR_SIZE] = "";
-    FILE *body = open_memstream(&bytes, &reply->data_size);
-    if (!curl || !body)
+    FILE *body = open_memory_stream(&bytes, &reply->data_size);
+    if (!curl)
         xmalloc_failed(0);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason);

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "preload/control/quantity.h"
+#include "cli/clock.h"
 
 #include <errno.h>
 #include <libiberty/libiberty.h>
@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { DELAY_US = 700000, TICK_US = 200000, LONGEST_LINE = 70, BAR_WIDTH = 30 };
@@ -26,14 +25,8 @@ static void say(const char *bytes, size_t size) {
     is_shown |= write(STDERR_FILENO, bytes, size) > 0;
 }
 
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 static void say_bar(void) {
-    double filled = (double)(now_ns() - began_ns) / (double)expected_ns * BAR_WIDTH;
+    double filled = (double)(time_on(CLOCK_MONOTONIC) - began_ns) / (double)expected_ns * BAR_WIDTH;
     char bar[BAR_WIDTH + 3] = {'[', [BAR_WIDTH + 1] = ']', ' '};
     for (int i = 1; i <= BAR_WIDTH; i++)
         bar[i] = i <= filled ? '#' : '.';
@@ -62,7 +55,7 @@ void progress_timed_step(const char *doing, const char *subject, int64_t duratio
     if (!isatty(STDERR_FILENO))
         return;
     length = 0;
-    began_ns = now_ns();
+    began_ns = time_on(CLOCK_MONOTONIC);
     expected_ns = duration_ns;
     snprintf(line, sizeof line, "prof: %s %.*s ", doing, duration_ns ? 24 : 44, lbasename(subject));
     for (char *character = line; *character; character++)

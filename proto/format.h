@@ -22,3 +22,11 @@ __attribute__((format(printf, 1, 2))) static inline char *formatted(const char *
     va_end(arguments);
     return text;
 }
+
+/* As open_memstream. */
+static inline FILE *open_memory_stream(char **bytes, size_t *size) {
+    FILE *stream = open_memstream(bytes, size);
+    if (!stream)
+        xmalloc_failed(BUFSIZ);
+    return stream;
+}

@@ -8,6 +8,7 @@
 #include "cli/complain.h"
 #include "cli/push/intervals.h"
 #include "cli/token.h"
+#include "preload/control/quantity.h"
 
 /* The server would take a peak for the live heap, and spans for wall time. */
 #define PUSHABLE_KINDS                                                                          \

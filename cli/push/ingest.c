@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/clock.h"
 #include "cli/complain.h"
 #include "cli/http_client.h"
 #include "cli/push/series.h"

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <time.h>
+#include <stdint.h>
 
 #include "cli/options.h"
 #include "preload/control/kinds.h"
-#include "preload/control/quantity.h"
 
 /* Borrowed for as long as the ingest lasts. All but the first two may be NULL or empty. */
 struct ingest_options {
@@ -36,13 +35,3 @@ void ingest_destroy(struct ingest *ingest);
  * may bring forward. */
 struct ingest_outcome ingest_send(struct ingest *ingest, const struct upload *upload,
                                   const _Atomic int64_t *deadline_ns);
-
-static inline int64_t time_on(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * SECOND_NS + time.tv_nsec;
-}
-
-static inline struct timespec as_timespec(int64_t ns) {
-    return (struct timespec){ns / SECOND_NS, ns % SECOND_NS};
-}

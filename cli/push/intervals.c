@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "cli/clock.h"
 #include "cli/complain.h"
 #include "cli/push/trimming.h"
 #include "proto/format.h"

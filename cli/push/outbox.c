@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/clock.h"
 #include "cli/complain.h"
 
 #define FIRST_PAUSE_NS (500 * MILLISECOND_NS)

@@ -20,13 +20,6 @@ enum { FEWEST_COLUMNS_FOR_TEXT = 16 };
 
 static const char ellipsis[] = "...";
 
-static FILE *open_memory(char **bytes, size_t *size) {
-    FILE *stream = open_memstream(bytes, size);
-    if (!stream)
-        xmalloc_failed(BUFSIZ);
-    return stream;
-}
-
 void output_begin(struct output *output) {
     struct winsize window = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
@@ -37,7 +30,7 @@ void output_begin(struct output *output) {
         .has_colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && terminal &&
                       strcmp(terminal, "dumb") != 0,
     };
-    output->stream = open_memory(&output->bytes, &output->size);
+    output->stream = open_memory_stream(&output->bytes, &output->size);
 }
 
 void output_style(struct output *output, enum style style) {
@@ -53,7 +46,7 @@ void output_style(struct output *output, enum style style) {
 char *output_escape(const char *text) {
     char *escaped;
     size_t size;
-    FILE *stream = open_memory(&escaped, &size);
+    FILE *stream = open_memory_stream(&escaped, &size);
     text_print(stream, text);
     fclose(stream);
     return escaped;

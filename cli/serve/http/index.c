@@ -1,12 +1,12 @@
 /* The routes that say what the tree is: the index page, and a host's command line. */
 #include <errno.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/complain.h"
+#include "cli/report/output.h"
 #include "cli/serve/http/routes.h"
-#include "preload/control/text.h"
+#include "proto/format.h"
 
 static const char page_head[] =
     "<!doctype html>\n"
@@ -24,13 +24,7 @@ static const char page_head[] =
     "<h1>" ROUTE_PREFIX "</h1>\n";
 
 static void print_escaped(FILE *out, const char *text) {
-    char *printable;
-    size_t size;
-    FILE *stream = open_memstream(&printable, &size);
-    if (!stream)
-        xmalloc_failed(0);
-    text_print(stream, text);
-    fclose(stream);
+    char *printable = output_escape(text);
     char *escaped = evhttp_htmlescape(printable);
     fputs(escaped ? escaped : "", out);
     free(escaped);
@@ -68,9 +62,7 @@ static void print_hosts(FILE *out, const struct reply *status) {
 void route_index(struct exchange *exchange) {
     char *page;
     size_t size;
-    FILE *out = open_memstream(&page, &size);
-    if (!out)
-        xmalloc_failed(0);
+    FILE *out = open_memory_stream(&page, &size);
     fputs(page_head, out);
     if (exchange->pid)
         fprintf(out, "<p>Process %d alone. <a href=\"./\">Merge all processes</a>.\n",
