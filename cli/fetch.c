@@ -4,7 +4,7 @@
 #include "cli/grpc/client.h"
 #include "cli/output_file.h"
 #include "cli/recording.h"
-#include "cli/threads.h"
+#include "cli/report/thread_dump.h"
 #include "preload/control/kinds.h"
 #include "preload/control/quantity.h"
 
@@ -123,7 +123,7 @@ static bool fetch(const struct target *target, const struct request *request, FI
     struct reply reply = {0};
     bool is_whole = target ? ask_collector(target, request, &reply) : ask_server(request, &reply);
     if (is_whole && !request->path)
-        is_whole = threads_print(reply.data, reply.data_size, out);
+        is_whole = thread_dump_print(reply.data, reply.data_size, out);
     else if (is_whole)
         fwrite(reply.data, 1, reply.data_size, out);
     reply_clear(&reply);

@@ -23,7 +23,6 @@ cli_sources = report_sources + files(
   'recording.c',
   'remote.c',
   'run.c',
-  'threads.c',
   'token.c',
 )
 

@@ -59,7 +59,7 @@ __attribute__((format(printf, 2, 3))) static void fail(struct reader *reader, co
 
 static int compare_ids_in_file(const void *left, const void *right) {
     const struct id_pair *a = left, *b = right;
-    return (a->in_file > b->in_file) - (a->in_file < b->in_file);
+    return ARRAY_ORDER(a->in_file, b->in_file);
 }
 
 static void id_map_add(struct id_map *map, uint64_t in_file, uint32_t in_profile) {

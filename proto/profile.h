@@ -113,6 +113,18 @@ void profile_set_lines(struct profile *profile, uint32_t location_id,
 /* Negates every sample, and gives it one more label. */
 void profile_negate(struct profile *profile, const char *key, const char *text);
 
+/* Its name or, if it has none, the linker's. */
+static inline const char *profile_function_name(const struct profile *profile,
+                                                uint32_t function_id) {
+    const struct profile_function *function = &profile->functions[function_id - 1];
+    return profile->strings[function->name ? function->name : function->system_name];
+}
+
+/* "" for the id 0. */
+static inline const char *profile_mapping_path(const struct profile *profile, uint32_t mapping_id) {
+    return profile->strings[mapping_id ? profile->mappings[mapping_id - 1].filename : 0];
+}
+
 /* Returns a + b, held within +-INT64_MAX, so that a huge value keeps its sign and can be negated.
  */
 static inline int64_t profile_value_sum(int64_t a, int64_t b) {

@@ -39,13 +39,10 @@ void catalog_destroy(struct catalog *catalog) {
 
 static struct origin origin_of(const struct profile *profile,
                                const struct profile_location *location, size_t depth) {
-    struct origin origin = {"", ""};
+    struct origin origin = {"", lbasename(profile_mapping_path(profile, location->mapping_id))};
     if (depth < location->line_count)
         origin.file =
             profile->strings[profile->functions[location->lines[depth].function_id - 1].filename];
-    if (location->mapping_id)
-        origin.binary =
-            lbasename(profile->strings[profile->mappings[location->mapping_id - 1].filename]);
     return origin;
 }
 

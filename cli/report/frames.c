@@ -27,8 +27,7 @@ static uint32_t add_frame(struct profile *names, const struct profile *profile,
     if (depth < location->line_count) {
         const struct profile_line *line = &location->lines[depth];
         const struct profile_function *function = &profile->functions[line->function_id - 1];
-        frame.name = profile_add_string(
-            names, profile->strings[function->name ? function->name : function->system_name]);
+        frame.name = profile_add_string(names, profile_function_name(profile, line->function_id));
         if (detail == FRAMES_BY_LINE) {
             frame.filename = profile_add_string(names, profile->strings[function->filename]);
             frame.start_line = line->line;

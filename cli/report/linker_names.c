@@ -14,13 +14,9 @@
 
 enum { MOST_CPU_SECONDS = 3 };
 
-static const char *symbol_of(const struct profile *profile,
-                             const struct profile_function *function) {
-    return profile->strings[function->name ? function->name : function->system_name];
-}
-
-static bool is_mangled(const struct profile *profile, const struct profile_function *function) {
-    const char *symbol = symbol_of(profile, function);
+static bool is_mangled(const struct profile *profile, uint32_t id) {
+    const struct profile_function *function = &profile->functions[id - 1];
+    const char *symbol = profile_function_name(profile, id);
     return (!function->name || function->name == function->system_name) &&
            (strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_R", 2) == 0);
 }
@@ -30,7 +26,7 @@ static void write_names(const struct profile *profile, const size_t *mangled, si
     setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
     for (size_t i = 0; i < count; i++) {
         char name[DEMANGLED_NAME_SIZE];
-        demangle_symbol(symbol_of(profile, &profile->functions[mangled[i]]), name);
+        demangle_symbol(profile_function_name(profile, mangled[i] + 1), name);
         fwrite(name, 1, strlen(name) + 1, out);
         fflush(out);
     }
@@ -39,7 +35,7 @@ static void write_names(const struct profile *profile, const size_t *mangled, si
 void linker_names_demangle(struct profile *profile) {
     size_t *mangled = NULL, count = 0;
     for (size_t i = 0; i < profile->function_count; i++)
-        if (is_mangled(profile, &profile->functions[i]))
+        if (is_mangled(profile, i + 1))
             ARRAY_APPEND(mangled, count, i);
     if (count == 0)
         return;

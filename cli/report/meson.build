@@ -37,6 +37,7 @@ report_sources = files(
   'spans/spans.c',
   'spans/text.c',
   'symbolize.c',
+  'thread_dump.c',
   'tool.c',
   'top/by_label.c',
   'top/functions.c',

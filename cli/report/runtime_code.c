@@ -28,9 +28,7 @@ bool *runtime_code_find(const struct profile *profile, const struct frames *fram
                         strstr(frames->items[i].name, "@plt") ||
                         strcmp(frames->items[i].name, "_start") == 0;
     for (uint32_t id = 1; id <= profile->location_count; id++) {
-        uint32_t mapping_id = profile->locations[id - 1].mapping_id;
-        const char *path =
-            profile->strings[mapping_id ? profile->mappings[mapping_id - 1].filename : 0];
+        const char *path = profile_mapping_path(profile, profile->locations[id - 1].mapping_id);
         if (!has_prefix(lbasename(path), library_prefixes))
             continue;
         struct frame_list inlined = frames_of_location(frames, id);

@@ -30,8 +30,7 @@ static enum knowledge knowledge_of(const struct profile *profile, uint32_t locat
     const struct profile_location *location = &profile->locations[location_id - 1];
     if (location->line_count == 0)
         return KNOWS_ADDRESS;
-    const struct profile_function *function = &profile->functions[location->lines->function_id - 1];
-    return knowledge_from(profile->strings[function->name ? function->name : function->system_name],
+    return knowledge_from(profile_function_name(profile, location->lines->function_id),
                           location->lines->line);
 }
 

@@ -87,9 +87,7 @@ static void add_piece(struct disassembly *work, struct listing listing,
     for (size_t i = piece.range ? 0 : first; i < work->piece_count; i++)
         if (is_same_piece(work->pieces[i], piece))
             return;
-    const struct profile *profile = work->profile;
-    listing.file = xstrdup(
-        piece.mapping_id ? profile->strings[profile->mappings[piece.mapping_id - 1].filename] : "");
+    listing.file = xstrdup(profile_mapping_path(work->profile, piece.mapping_id));
     if (piece.range)
         fill_rows(work, piece, &listing);
     else

@@ -1,11 +1,13 @@
-#include "cli/threads.h"
+#include "cli/report/thread_dump.h"
 
 #include "cli/complain.h"
+#include "cli/report/input.h"
+#include "cli/report/sample_labels.h"
 #include "preload/control/text.h"
+#include "proto/array.h"
 #include "proto/pprof_reader.h"
 
 #include <inttypes.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +21,8 @@ struct thread {
 
 static struct profile_label label_of(const struct profile *profile,
                                      const struct profile_sample *sample, const char *key) {
-    for (size_t i = 0; i < sample->label_count; i++)
-        if (!strcmp(profile->strings[sample->labels[i].key], key))
-            return sample->labels[i];
-    return (struct profile_label){0};
+    const struct profile_label *label = sample_label(sample, profile_find_string(profile, key));
+    return label ? *label : (struct profile_label){0};
 }
 
 static struct thread read_thread(const struct profile *profile,
@@ -39,14 +39,9 @@ static struct thread read_thread(const struct profile *profile,
     };
 }
 
-static int by_tid(const void *a, const void *b) {
-    int64_t first = ((const struct thread *)a)->tid, second = ((const struct thread *)b)->tid;
-    return (first > second) - (first < second);
-}
-
-static int by_process(const void *a, const void *b) {
-    int64_t first = ((const struct thread *)a)->pid, second = ((const struct thread *)b)->pid;
-    return first == second ? by_tid(a, b) : (first > second) - (first < second);
+static int by_process(const void *left, const void *right) {
+    const struct thread *a = left, *b = right;
+    return a->pid != b->pid ? ARRAY_ORDER(a->pid, b->pid) : ARRAY_ORDER(a->tid, b->tid);
 }
 
 /* A mutex that processes share may be held in another. */
@@ -135,10 +130,9 @@ static void print_deadlock_from(FILE *out, struct thread *first) {
 
 static void print_notes(FILE *out, const struct profile *profile) {
     for (size_t i = 0; i < profile->comment_count; i++) {
-        const char *comment = profile->strings[profile->comments[i]];
-        if (strncmp(comment, "note: ", strlen("note: ")) != 0)
+        if (!comment_after(profile, i, COMMENT_NOTE))
             continue;
-        text_print(out, comment);
+        text_print(out, profile->strings[profile->comments[i]]);
         fputc('\n', out);
     }
 }
@@ -150,7 +144,7 @@ static bool names_threads(const struct profile *profile) {
     return !profile->sample_count;
 }
 
-bool threads_print(const uint8_t *bytes, size_t size, FILE *out) {
+bool thread_dump_print(const uint8_t *bytes, size_t size, FILE *out) {
     char *error;
     struct profile *profile = pprof_decode(bytes, size, &error);
     if (!profile) {

@@ -6,4 +6,4 @@
 #include <stdio.h>
 
 /* `bytes` are a pprof file's. Complains and returns false if they cannot be read. */
-bool threads_print(const uint8_t *bytes, size_t size, FILE *out);
+bool thread_dump_print(const uint8_t *bytes, size_t size, FILE *out);
