@@ -10,7 +10,7 @@ static int run(struct request *request, void *context) {
     const char *const *path = context;
     struct window window;
     struct output_file file;
-    bool done = window_load(&window, request, ~0u) && output_file_open(&file, *path);
+    bool done = window_load(&window, request) && output_file_open(&file, *path);
     if (done) {
         progress_step("writing", *path);
         page_write(file.stream, &window);

@@ -141,10 +141,10 @@ static void gather_facts(struct view *view, const struct kind_info *kind) {
     view->sample_count = samples >= 0 ? column_totals(profile, samples).own : 0;
     view->is_one_window = input_is_one_window(input);
     view->duration_ns = view->is_one_window ? longest_duration_ns(input) : profile->duration_ns;
-    view->main_file = largest_file(input, view->sample_type);
-    view->command = first_comment_after(view->main_file, COMMENT_COMMAND);
-    for (size_t i = 0; i < view->main_file->comment_count; i++) {
-        const char *note = comment_after(view->main_file, i, COMMENT_NOTE);
+    const struct profile *main_file = largest_file(input, view->sample_type);
+    view->command = first_comment_after(main_file, COMMENT_COMMAND);
+    for (size_t i = 0; i < main_file->comment_count; i++) {
+        const char *note = comment_after(main_file, i, COMMENT_NOTE);
         if (note)
             take_word(&view->notes, xstrdup(note));
     }

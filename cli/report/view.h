@@ -23,8 +23,7 @@ struct view {
     int64_t sample_count;     /* Without the base's. */
     int64_t duration_ns;      /* For one window, the longest of its processes; otherwise the sum. */
 
-    /* The summary of the file with the largest total. Its command and notes speak for all. */
-    const struct profile *main_file;
+    /* The command and notes of the file with the largest total speak for all. */
     const char *command; /* Or NULL. */
     struct words notes;  /* Warnings: first those about binaries, then that file's. */
     size_t binary_note_count;

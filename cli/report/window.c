@@ -23,14 +23,21 @@ static enum kind leading_kind(const struct request *request) {
     return present ? (enum kind)__builtin_ctz(present) : KIND_COUNT;
 }
 
-bool window_load(struct window *window, const struct request *request, kind_set others) {
+static bool has_kind(const struct window *window, const char *kind) {
+    for (size_t i = 0; i < window->count; i++)
+        if (!strcmp(window->views[i].kind, kind))
+            return true;
+    return false;
+}
+
+bool window_load(struct window *window, const struct request *request) {
     *window = (struct window){XCNEWVEC(struct view, KIND_COUNT + 1), 1};
     struct request one = *request;
     one.kind = leading_kind(request);
     if (!view_load(window->views, &one))
         return false;
     for (one.kind = 0; one.kind < KIND_COUNT; one.kind++) {
-        if (!kinds_have(others, one.kind) || window_find(window, kind_table[one.kind].name))
+        if (has_kind(window, kind_table[one.kind].name))
             continue;
         one.sample_type =
             has_sample_type(one.kind, request->sample_type) ? request->sample_type : NULL;
@@ -45,13 +52,6 @@ bool window_load(struct window *window, const struct request *request, kind_set 
             view_free(&window->views[--window->count]);
     }
     return true;
-}
-
-const struct view *window_find(const struct window *window, const char *kind) {
-    for (size_t i = 0; i < window->count; i++)
-        if (!strcmp(window->views[i].kind, kind))
-            return &window->views[i];
-    return NULL;
 }
 
 void window_free(struct window *window) {

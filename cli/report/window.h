@@ -9,12 +9,9 @@ struct window {
 };
 
 /* The request's kind chooses the window; without one, the first kind that is there does.
- * Those of `others` that the window has are added. Files that libprof did not name have no
+ * The other kinds that the window has are added. Files that libprof did not name have no
  * others. --sample applies to the views that have such a column.
  * Complains and returns false on failure. Call window_free in either case. */
-bool window_load(struct window *window, const struct request *request, kind_set others);
-
-/* NULL if the window lacks that kind. */
-const struct view *window_find(const struct window *window, const char *kind);
+bool window_load(struct window *window, const struct request *request);
 
 void window_free(struct window *window);

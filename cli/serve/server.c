@@ -15,7 +15,7 @@
 enum { TARGET_CHECK_US = 250000 };
 
 /* `start` begins to accept on the endpoint's socket, and returns what `stop` frees once the loop
- * has ended; or it complains and returns NULL. `stop` abandons the calls that it still has. */
+ * has ended. `stop` abandons the calls that it still has. */
 static const struct protocol_info {
     const char *scheme, *path, *alpn_name;
     void *(*start)(struct server *server, const struct endpoint *endpoint);
@@ -164,21 +164,16 @@ bool server_run(struct server *server, const struct target *target) {
     if (!(server->base = event_base_new()))
         return complain("cannot make an event loop");
     void *services[PROTOCOL_COUNT] = {0};
-    bool is_ready = true;
-    for (enum protocol protocol = 0; protocol < PROTOCOL_COUNT && is_ready; protocol++) {
-        const struct protocol_info *info = &protocols[protocol];
-        const struct endpoint *endpoint = &server->endpoints[protocol];
-        if (endpoint->fd >= 0)
-            is_ready = (services[protocol] = info->start(server, endpoint)) != NULL;
-    }
-    if (is_ready)
-        run_loop(server);
+    for (enum protocol protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
+        if (server->endpoints[protocol].fd >= 0)
+            services[protocol] = protocols[protocol].start(server, &server->endpoints[protocol]);
+    run_loop(server);
     for (enum protocol protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
         if (services[protocol])
             protocols[protocol].stop(services[protocol]);
     calls_free(server);
     event_base_free(server->base);
-    return is_ready;
+    return true;
 }
 
 struct bufferevent *server_stream(const struct server *server, const struct endpoint *endpoint,
