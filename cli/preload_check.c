@@ -3,13 +3,14 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+static const char built_for_musl[] = "it is built for musl, and libprof.so needs glibc";
 
 static char *find_program(const char *command) {
     if (strchr(command, '/'))
@@ -57,15 +58,15 @@ static const char *elf_obstacle(int fd, const char *path) {
             continue;
         bool is_musl = pread(fd, loader, sizeof loader - 1, (off_t)segment.p_offset) > 0 &&
                        strstr(loader, "ld-musl");
-        return is_musl ? "it is built for musl, and libprof.so needs glibc" : NULL;
+        return is_musl ? built_for_musl : NULL;
     }
     return "it is statically linked, so it loads no libraries";
 }
 
-const char *preload_obstacle(const char *command) {
+struct preload_obstacle preload_obstacle(const char *command) {
     char *path = find_program(command);
     if (!path)
-        return NULL;
+        return (struct preload_obstacle){0};
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const char *obstacle = fd < 0 ? NULL : elf_obstacle(fd, path);
     if (!obstacle && gains_privileges(path))
@@ -73,5 +74,5 @@ const char *preload_obstacle(const char *command) {
     if (fd >= 0)
         close(fd);
     free(path);
-    return obstacle;
+    return (struct preload_obstacle){obstacle, obstacle == built_for_musl};
 }

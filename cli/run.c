@@ -164,11 +164,10 @@ static void start_serving(pid_t pid, void *context) {
 }
 
 static int run_command(char **command, struct run *run) {
-    const char *obstacle = preload_obstacle(*command);
-    if (obstacle)
-        complain("%s runs unprofiled: %s", *command, obstacle);
-    /* musl's loader would try the library, fail, and not run the program. */
-    if (!(obstacle && strstr(obstacle, "musl")) && !launch_set_preload(run->with_jemalloc))
+    struct preload_obstacle obstacle = preload_obstacle(*command);
+    if (obstacle.reason)
+        complain("%s runs unprofiled: %s", *command, obstacle.reason);
+    if (!obstacle.is_fatal && !launch_set_preload(run->with_jemalloc))
         return EXIT_FAILURE;
     time_t began = time(NULL) - 1; /* Files are stamped by a coarser clock. */
     struct launch_outcome outcome = launch(command, start_serving, run);
