@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
 #include "proto/format.h"
 
@@ -29,13 +30,6 @@ struct call {
 
 static void send_queued(struct server *server);
 
-static void unlist(struct call *call) {
-    struct call **link = &call->server->calls;
-    while (*link != call)
-        link = &(*link)->next;
-    *link = call->next;
-}
-
 static void destroy(struct call *call) {
     event_free(call->event);
     if (call->fd >= 0)
@@ -47,7 +41,7 @@ static void destroy(struct call *call) {
 }
 
 static void finish(struct call *call) {
-    unlist(call);
+    LIST_UNLINK(call->server->calls, call);
     send_queued(call->server);
     if (call->done)
         call->done(call->context, call->outcome, &call->reply);
@@ -177,7 +171,7 @@ void call_abandon(struct call *call) {
     call->done = NULL;
     call_end_early(call);
     if (call->stage != SENT) {
-        unlist(call);
+        LIST_UNLINK(call->server->calls, call);
         destroy(call);
     }
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 
 #define COMPLAINT_PREFIX "prof: "
 
@@ -48,10 +49,7 @@ static bool collect(struct job *job) {
     int status = -1;
     while (job->pid > 0 && waitpid(job->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    struct job **link = &job->server->jobs;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
+    LIST_UNLINK(job->server->jobs, job);
     return status == 0;
 }
 

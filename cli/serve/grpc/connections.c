@@ -2,6 +2,7 @@
 
 #include "cli/serve/grpc/admission.h"
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
 
 #include <event2/listener.h>
@@ -126,10 +127,7 @@ static void hang_up(struct link *link) {
         if (rpc->link == link)
             rpc_destroy(rpc);
     }
-    struct connection **place = &listener->connections;
-    while (*place != connection)
-        place = &(*place)->next;
-    *place = connection->next;
+    LIST_UNLINK(listener->connections, connection);
     listener->connection_count--;
     set_hold(connection, false);
     link_close(link);

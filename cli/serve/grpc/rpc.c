@@ -1,6 +1,7 @@
 #include "cli/serve/grpc/rpc.h"
 
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
 #include "proto/profile_service.pb-c.h"
 
@@ -30,10 +31,7 @@ static void abandon_call(struct rpc *rpc) {
 }
 
 void rpc_destroy(struct rpc *rpc) {
-    struct rpc **place = &rpc->list->first;
-    while (*place != rpc)
-        place = &(*place)->next;
-    *place = rpc->next;
+    LIST_UNLINK(rpc->list->first, rpc);
     rpc->list->count--;
     abandon_call(rpc);
     if (rpc->deadline)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 
 /* Beyond these, clients wait in the socket's queue, which costs no descriptor. */
 enum { MOST_SURPLUS = 64, SURPLUS_PATIENCE_S = 2 };
@@ -13,15 +14,13 @@ enum { CLIENT_CHECK_US = 200000 };
 
 static void forget(struct evhttp_connection *http, void *context) {
     (void)http;
-    struct connection *connection = context, **link = &connection->all->list;
+    struct connection *connection = context;
     struct connections *all = connection->all;
     if (connection->on_close)
         connection->on_close(connection->context);
     if (connection->is_busy)
         server_release(all->server);
-    while (*link != connection)
-        link = &(*link)->next;
-    *link = connection->next;
+    LIST_UNLINK(all->list, connection);
     if (--all->count < MOST_CONNECTIONS + MOST_SURPLUS && all->listener)
         evconnlistener_enable(all->listener);
     event_free(connection->deadline);
