@@ -1,10 +1,10 @@
-foreach name, folder : {'records': 'channel', 'ring': 'channel'}
+foreach name : ['records', 'ring']
   test(
     'channel ' + name,
     executable(
       'test_' + name,
       'test_' + name + '.c',
-      meson.project_source_root() / 'preload' / folder / name + '.c',
+      meson.project_source_root() / 'preload/channel' / name + '.c',
       include_directories: root,
       dependencies: [cmocka, libm, threads],
     ),

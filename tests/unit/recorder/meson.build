@@ -1,10 +1,19 @@
-foreach name, folder : {'rule_cache': 'unwind', 'seccomp_filters': 'recorder', 'tracked_blocks': 'recorder'}
+preload = meson.project_source_root() / 'preload'
+http_stream_sources = files(preload / 'recorder/http_stream.c', preload / 'recorder/request_line.c')
+http_stream = declare_dependency(sources: http_stream_sources, include_directories: root)
+
+foreach name, sources : {
+  'http_stream': http_stream_sources,
+  'rule_cache': preload / 'unwind/rule_cache.c',
+  'seccomp_filters': preload / 'recorder/seccomp_filters.c',
+  'tracked_blocks': preload / 'recorder/tracked_blocks.c',
+}
   test(
     'recorder ' + name,
     executable(
       'test_' + name,
       'test_' + name + '.c',
-      meson.project_source_root() / 'preload' / folder / name + '.c',
+      sources,
       include_directories: root,
       dependencies: [cmocka, libm, threads],
     ),
@@ -12,13 +21,3 @@ foreach name, folder : {'rule_cache': 'unwind', 'seccomp_filters': 'recorder', '
     timeout: 120,
   )
 endforeach
-
-http_stream = declare_dependency(
-  sources: files('../../../preload/recorder/http_stream.c', '../../../preload/recorder/request_line.c'),
-  include_directories: root,
-)
-test(
-  'recorder http_stream',
-  executable('test_http_stream', 'test_http_stream.c', dependencies: [cmocka, libm, http_stream]),
-  suite: 'unit',
-)
