@@ -1,0 +1,48 @@
+"""Imports point one way, as the table of folders in docs/architecture.md says."""
+
+import graphlib
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PUBLIC_HEADERS = "preload/include/"
+
+
+def includes():
+    """Pairs of a product file's path and the path of a project's file that it includes."""
+    return [(str(path.relative_to(ROOT)), included)
+            for top in ["shim", "preload", "proto", "cli"]
+            for path in sorted((ROOT / top).rglob("*.[chS]"))
+            for included in re.findall(r'^\s*#\s*include\s*"(.+)"', path.read_text(), re.MULTILINE)]
+
+
+def allowed_prefixes():
+    """By folder. The table calls a folder by its last part, as in `unwind/cpu.h`."""
+    section = (ROOT / "docs/architecture.md").read_text().partition("| May import |\n")[2]
+    rows = [line.split("|")[1:-1] for line in section.partition("\n\n")[0].splitlines()[1:]]
+    imports = {row[0].strip("` "): re.findall(r"[\w/.]+", row[-1]) for row in rows}
+    folders = {Path(folder).name: folder for folder in imports}
+
+    def prefix(name):
+        folder, _, file = name.partition("/")
+        return folders[folder] + file
+
+    return {folder: (folder, PUBLIC_HEADERS, *map(prefix, names))
+            for folder, names in imports.items()}
+
+
+def test_every_include_is_one_that_the_table_allows():
+    allowed, pairs = allowed_prefixes(), includes()
+    assert pairs and not [
+        (path, included) for path, included in pairs
+        if ".." in included or not any(path.startswith(folder) and included.startswith(prefixes)
+                                       for folder, prefixes in allowed.items())]
+
+
+def test_the_folders_in_cli_form_no_cycle():
+    folders = graphlib.TopologicalSorter()
+    for pair in includes():
+        user, used = (re.match(r"cli/\w+/", path) for path in pair)
+        if user and used and user[0] != used[0]:
+            folders.add(user[0], used[0])
+    assert list(folders.static_order())
