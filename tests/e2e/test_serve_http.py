@@ -13,7 +13,8 @@ import pytest
 from harness import served_host
 from harness.profiles import go_pprof
 from harness.sandbox import wait_for
-from harness.served_host import FOR_EVER, TEXT, TOKEN, Served, assert_refused, flat_by_pprof, resident_bytes
+from harness.served_host import (FOR_EVER, TEXT, TOKEN, Served, assert_refused, flat_by_pprof,
+                                 resident_bytes)
 from harness.servers import Redis
 from harness.serving import PREFIX, HttpServer
 
