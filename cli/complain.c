@@ -1,6 +1,5 @@
 #include "cli/complain.h"
 
-#include <libiberty/libiberty.h>
 #include <stdarg.h>
 #include <stdlib.h>
 

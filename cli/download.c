@@ -3,7 +3,7 @@
 #include "cli/complain.h"
 #include "cli/http_client.h"
 #include "cli/progress.h"
-#include "cli/recording.h"
+#include "preload/control/quantity.h"
 #include "proto/format.h"
 #include "proto/pprof_reader.h"
 

@@ -6,10 +6,8 @@
 #include "cli/recording.h"
 #include "cli/report/thread_dump.h"
 #include "preload/control/kinds.h"
-#include "preload/control/quantity.h"
 
 #include <errno.h>
-#include <libiberty/libiberty.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>

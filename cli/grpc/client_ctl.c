@@ -6,7 +6,6 @@
 #include "cli/grpc/service.h"
 #include "preload/control/command.h"
 
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 

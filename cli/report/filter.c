@@ -1,6 +1,5 @@
 #include "cli/report/filter.h"
 
-#include <inttypes.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "cli/report/heading.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/report/legend.h"

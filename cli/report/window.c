@@ -1,10 +1,10 @@
 #include "cli/report/window.h"
 
+#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/report/folder.h"
-#include "proto/array.h"
 
 static bool has_sample_type(enum kind kind, const char *name) {
     for (const struct sample_type *type = kind_table[kind].sample_types; type->name; type++)

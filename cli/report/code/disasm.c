@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/commands.h"
 #include "cli/report/code/machine_code.h"

@@ -1,5 +1,4 @@
 #include <libiberty/libiberty.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
