@@ -5,13 +5,16 @@ subdir('grpc')
 subdir('push')
 
 cli_sources = report_sources + files(
+  'address.c',
   'collectors.c',
   'complain.c',
   'ctl.c',
   'download.c',
   'fetch.c',
+  'http_client.c',
   'launch.c',
   'main.c',
+  'options.c',
   'output_file.c',
   'pager.c',
   'preload_check.c',
@@ -20,7 +23,7 @@ cli_sources = report_sources + files(
   'recording.c',
   'remote.c',
   'run.c',
-  'threads.c',
+  'token.c',
 )
 
 cli_sources += page_sources

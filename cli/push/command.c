@@ -7,7 +7,8 @@
 #include "cli/commands.h"
 #include "cli/complain.h"
 #include "cli/push/intervals.h"
-#include "cli/serve/token.h"
+#include "cli/token.h"
+#include "preload/control/quantity.h"
 
 /* The server would take a peak for the live heap, and spans for wall time. */
 #define PUSHABLE_KINDS                                                                          \
@@ -149,7 +150,7 @@ int push_main(int count, char **arguments) {
         {0, "user", "NAME", "use basic auth, with the token as password", take_text,
          .target = &ingest->user},
         {0, "cacert", "FILE", "trust these certificates (PEM), not the system's", take_text,
-         .target = &ingest->authorities},
+         .target = &ingest->cacert},
         {0, "insecure", NULL, "allow a token over http to another machine", take_switch,
          .target = &ingest->is_insecure},
         {0, "retries", "N", "further tries for each profile (default 8)", take_count,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/serve/limits.h"
+#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
 #include "proto/format.h"
 
@@ -29,13 +30,6 @@ struct call {
 
 static void send_queued(struct server *server);
 
-static void unlist(struct call *call) {
-    struct call **link = &call->server->calls;
-    while (*link != call)
-        link = &(*link)->next;
-    *link = call->next;
-}
-
 static void destroy(struct call *call) {
     event_free(call->event);
     if (call->fd >= 0)
@@ -47,7 +41,7 @@ static void destroy(struct call *call) {
 }
 
 static void finish(struct call *call) {
-    unlist(call);
+    LIST_UNLINK(call->server->calls, call);
     send_queued(call->server);
     if (call->done)
         call->done(call->context, call->outcome, &call->reply);
@@ -164,11 +158,7 @@ struct call *call_command(struct server *server, const char *line, call_callback
 
 struct call *call_fetch(struct server *server, enum kind kind, int64_t duration_ns, pid_t pid,
                         call_callback *done, void *context) {
-    char time[QUANTITY_TEXT_SIZE] = "";
-    if (duration_ns)
-        quantity_format(QUANTITY_NANOSECONDS, duration_ns, time);
-    return begin(server, formatted("fetch %s %s pid=%d", kind_table[kind].name, time, pid),
-                 duration_ns, done, context);
+    return begin(server, fetch_line(kind, duration_ns, pid), duration_ns, done, context);
 }
 
 void call_end_early(struct call *call) {
@@ -181,7 +171,7 @@ void call_abandon(struct call *call) {
     call->done = NULL;
     call_end_early(call);
     if (call->stage != SENT) {
-        unlist(call);
+        LIST_UNLINK(call->server->calls, call);
         destroy(call);
     }
 }

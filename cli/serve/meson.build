@@ -5,10 +5,15 @@ serve_deps = [
   dependency('openssl'),
 ]
 serve_sources = files(
-  'address.c',
   'call.c',
   'command.c',
   'companion.c',
+  'grpc/admission.c',
+  'grpc/connections.c',
+  'grpc/info_message.c',
+  'grpc/profile_service.c',
+  'grpc/reflection.c',
+  'grpc/rpc.c',
   'http/connection.c',
   'http/exchange.c',
   'http/go_text.c',
@@ -24,5 +29,4 @@ serve_sources = files(
   'options.c',
   'server.c',
   'tls.c',
-  'token.c',
 )
