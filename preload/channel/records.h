@@ -40,6 +40,7 @@ enum event_flag {
     EVENT_FROM_PERF = 16,
     EVENT_PROVISIONAL = 32, /* The scope ends here unless it is told otherwise later. */
     EVENT_CONFIRMING = 64,  /* The scope has ended where that was last said. */
+    EVENT_SAME_STACK = 128, /* No frames follow: they are those of the last sample in its lane. */
 };
 
 enum wait_kind {
@@ -53,7 +54,9 @@ enum wait_kind {
     WAIT_KIND_COUNT,
 };
 
-enum { EVENT_WAIT_KIND_SHIFT = 8 }; /* Where a RECORD_BLOCK's flags have it. */
+/* Bytes of the flags. The first is a RECORD_BLOCK's. Every sample has a lane, in which only one
+ * thread writes at a time; lane 0 is none. */
+enum { EVENT_WAIT_KIND_SHIFT = 8, EVENT_LANE_SHIFT = 16, LANE_COUNT = 64 };
 
 /* Every record begins with this. */
 struct event {

@@ -44,8 +44,7 @@ static void charge(struct contention *contention, struct sample_key key, place l
 }
 
 static void forget_holder(struct lock *lock) {
-    if (lock->holder.stack)
-        stack_release(lock->holder.stack);
+    stack_release(lock->holder.stack);
     lock->holder.stack = NULL;
 }
 

@@ -51,10 +51,8 @@ struct host_thread *host_thread_start(struct host *host, const struct thread_rec
 }
 
 static void release_stacks(const struct host_thread *thread) {
-    if (thread->watch.blocked_at)
-        stack_release(thread->watch.blocked_at);
-    if (thread->in_dump.stack)
-        stack_release(thread->in_dump.stack);
+    stack_release(thread->watch.blocked_at);
+    stack_release(thread->in_dump.stack);
 }
 
 void host_thread_end(struct host *host, struct host_thread *thread, int64_t time_ns,

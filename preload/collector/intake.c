@@ -81,7 +81,7 @@ static void take_cpu_sample(struct host *host, const struct sample_record *sampl
 
 static void take_wait(struct host *host, const struct sample_record *sample,
                       struct sample_key key) {
-    uint32_t kind = sample->event.flags >> EVENT_WAIT_KIND_SHIFT;
+    uint8_t kind = sample->event.flags >> EVENT_WAIT_KIND_SHIFT;
     key.wait = kind < WAIT_KIND_COUNT ? kind : WAIT_NONE;
     key.lock = lock_of(host, &sample->event);
     struct host_thread *thread = host_thread_find(host, key.tid);
@@ -111,11 +111,22 @@ static void take_thread_end(struct host *host, const struct thread_record *recor
     host_thread_end(host, thread, host->record_ns, as_time(record->cpu_ns));
 }
 
+/* Its lane holds a use of it. */
+static struct stack *stack_of(struct host *host, const struct sample_record *sample, size_t size) {
+    uint32_t flags = sample->event.flags;
+    struct stack **last = &host->lanes[(flags >> EVENT_LANE_SHIFT) % LANE_COUNT];
+    if (flags & EVENT_SAME_STACK)
+        return *last ? *last : stack_stand_in(STAND_IN_LOST);
+    struct stack *stack =
+        stack_get(host->image, &host->space, sample->frames,
+                  (size - sizeof *sample) / sizeof *sample->frames, flags & EVENT_TRUNCATED);
+    stack_release(*last);
+    return *last = stack;
+}
+
 static void take_sample(struct host *host, const struct ring_record *record) {
     const struct sample_record *sample = (const struct sample_record *)record->words;
-    size_t depth = (record->size - sizeof *sample) / sizeof *sample->frames;
-    struct sample_key key = {.stack = stack_get(host->image, &host->space, sample->frames, depth,
-                                                sample->event.flags & EVENT_TRUNCATED),
+    struct sample_key key = {.stack = stack_of(host, sample, record->size),
                              .thread_name = thread_name_intern(sample->thread_name),
                              .tid = sample->event.tid,
                              .marks = spans_marks(host, sample->scope, sample->frame)};
@@ -134,7 +145,6 @@ static void take_sample(struct host *host, const struct ring_record *record) {
         key.lock = lock_of(host, &sample->event);
         contention_name_holder(&host->contention, key);
     }
-    stack_release(key.stack);
 }
 
 /* Makes sure that two texts end in it, neither too long. */
@@ -292,7 +302,8 @@ static bool record_is_abandoned(struct host *host) {
 bool intake_drain(struct host *host, bool is_final) {
     static struct ring_record record;
     struct ring_reader *reader = &host->reader;
-    ring_look(reader);
+    if (!ring_look(reader))
+        host_forget_lanes(host);
     uint64_t released = reader->position;
     while (!ring_is_read(reader)) {
         if (ring_read(reader, &record)) {
@@ -303,6 +314,7 @@ bool intake_drain(struct host *host, bool is_final) {
             ring_skip_unfinished(reader);
             release_space(host);                 /* Tells its writer, should that come back. */
             contention_clear(&host->contention); /* It may have been the end of a wait. */
+            host_forget_lanes(host);
         } else {
             break;
         }

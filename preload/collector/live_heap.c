@@ -98,8 +98,7 @@ void live_heap_free(struct live_heap *heap, const struct event *event) {
         released = moving->block.stack;
         moving->block = *block;
     }
-    if (released)
-        stack_release(released);
+    stack_release(released);
     table_remove(&heap->blocks, block);
     live_block_count--;
 }

@@ -97,7 +97,7 @@ struct stack *stack_get(struct image *image, const struct address_space *space,
 }
 
 void stack_release(struct stack *stack) {
-    if (!stack->image || --stack->users)
+    if (!stack || !stack->image || --stack->users)
         return;
     htab_remove_elt_with_hash(stack->image->stacks, &(struct query){.exactly = stack}, stack->hash);
     stack_bytes -= size_of(stack->depth);

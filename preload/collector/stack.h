@@ -40,4 +40,5 @@ static inline struct stack *stack_use(struct stack *stack) {
     return stack;
 }
 
+/* Accepts NULL. */
 void stack_release(struct stack *stack);

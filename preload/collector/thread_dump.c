@@ -65,8 +65,7 @@ static void name_wait(struct host *host, const struct host_thread *thread,
 }
 
 static void forget(struct host_thread *thread) {
-    if (thread->in_dump.stack)
-        stack_release(thread->in_dump.stack);
+    stack_release(thread->in_dump.stack);
     thread->in_dump = (struct sample_key){0};
 }
 

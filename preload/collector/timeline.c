@@ -56,8 +56,7 @@ static void lay_sample(struct timeline *timeline, const struct trace_event *samp
     bool fills_room = room_ns < 2 * weight_ns || (timeline->is_watched && room_ns < SAMPLE_LIFE_NS);
     lay(timeline, *sample, fills_room ? timeline->laid_ns : sample->began_ns, sample->ended_ns,
         out);
-    if (timeline->sample.stack)
-        stack_release(timeline->sample.stack);
+    stack_release(timeline->sample.stack);
     timeline->sample = *sample;
     stack_use(sample->stack);
     timeline->owed_ns = MAX(weight_ns - room_ns, 0);
@@ -191,7 +190,6 @@ struct timeline timeline_copy(const struct timeline *timeline) {
 
 void timeline_clear(struct timeline *timeline) {
     trace_events_clear(&timeline->pending);
-    if (timeline->sample.stack)
-        stack_release(timeline->sample.stack);
+    stack_release(timeline->sample.stack);
     timeline->sample.stack = NULL;
 }

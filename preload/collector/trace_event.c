@@ -23,8 +23,7 @@ struct trace_events trace_events_copy(const struct trace_events *events) {
 void trace_events_clear(struct trace_events *events) {
     for (size_t i = 0; i < events->count; i++) {
         const struct trace_event *event = &events->items[i];
-        if (event->stack)
-            stack_release(event->stack);
+        stack_release(event->stack);
         if (event->type == TRACE_SCOPE)
             free(event->span_name);
     }

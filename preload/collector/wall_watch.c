@@ -122,8 +122,7 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
     struct stack *now_at =
         position.state == TASK_RUNNING ? NULL : stack_of(host, thread, &position, clocks);
     share_out(host, thread, now_at, clocks, still_ns, time_ns);
-    if (watch->blocked_at)
-        stack_release(watch->blocked_at);
+    stack_release(watch->blocked_at);
     watch->blocked_at = now_at;
     watch->since_ns = time_ns;
     watch->clocks = clocks;
@@ -213,8 +212,7 @@ static void do_round(void) {
 static void stop_watching(struct host *host) {
     host->watched_since_ns = 0;
     TABLE_FOR_EACH(struct host_thread, thread, &host->threads) {
-        if (thread->watch.blocked_at)
-            stack_release(thread->watch.blocked_at);
+        stack_release(thread->watch.blocked_at);
         thread->watch = (struct watch){0};
     }
 }

@@ -17,9 +17,13 @@ _Static_assert(sizeof(struct sample_record) / sizeof(uint64_t) + MOST_FRAMES <=
 
 extern INTERNAL const char __ehdr_start[], __etext[];
 
+/* Then the frames are sent again, in case the collector has had to forget them. */
+enum { MOST_REPEATS = 256 };
+
 static struct unwinder unwinder;
 static struct address_range libunwind_image;
 static bool forked_during_step;
+static uint64_t generation = 1; /* Moves with each fork. */
 
 /* A walk from the sampling handler has signals blocked already, which a seccomp filter might not
  * let it do. */
@@ -63,6 +67,21 @@ bool stacks_load_libunwind(void) {
     return loaded;
 }
 
+/* Returns the flags that say what the frames are. */
+static uint32_t walk_unless_repeated(struct workspace *workspace, const struct sample *sample,
+                                     size_t *frame_count) {
+    struct walk *walk = &workspace->walk;
+    uint32_t lane = workspace->index + 1 < LANE_COUNT ? workspace->index + 1 : 0;
+    if (lane && workspace->reported_in == generation && ++workspace->samples % MOST_REPEATS &&
+        unwinder_would_repeat(&unwinder, walk))
+        return lane << EVENT_LANE_SHIFT | EVENT_SAME_STACK;
+    is_in_handler = sample->context;
+    unwinder_walk(&unwinder, walk);
+    is_in_handler = false;
+    *frame_count = walk->frame_count;
+    return lane << EVENT_LANE_SHIFT | (walk->reached_root ? 0 : EVENT_TRUNCATED);
+}
+
 bool stacks_emit(const struct sample *sample) {
     if (!sample->context)
         watched_functions_poll();
@@ -80,19 +99,18 @@ bool stacks_emit(const struct sample *sample) {
     walk->stack = this_thread.stack;
     walk->frames = record->frames;
     walk->most_frames = max_depth < MOST_FRAMES ? max_depth : MOST_FRAMES;
-    is_in_handler = sample->context;
-    unwinder_walk(&unwinder, walk);
-    is_in_handler = false;
+    size_t frame_count = 0;
+    uint32_t flags = sample->flags | walk_unless_repeated(workspace, sample, &frame_count);
 
-    record->event =
-        thread_event(sample->address, sample->flags | (walk->reached_root ? 0 : EVENT_TRUNCATED));
+    record->event = thread_event(sample->address, flags);
     memcpy(record->thread_name, thread_name(), THREAD_NAME_SIZE);
     record->amount = sample->amount;
     record->rate = sample->rate;
     record->scope = spans_current_scope();
     record->frame = spans_current_frame();
-    bool emitted = emit(sample->type, record, sizeof *record + walk->frame_count * sizeof(uint64_t),
+    bool emitted = emit(sample->type, record, sizeof *record + frame_count * sizeof(uint64_t),
                         sample->patience_ns);
+    workspace->reported_in = emitted ? generation : 0;
     workspace_return(workspace);
     return emitted;
 }
@@ -107,6 +125,7 @@ bool stacks_may_be_in_handler_or(struct address_range code) {
     walk->stack = this_thread.stack;
     walk->frames = workspace->record;
     walk->most_frames = MOST_FRAMES;
+    workspace->reported_in = 0;
     unwinder_walk(&unwinder, walk);
     bool is_found = walk->left_handler;
     for (size_t i = 0; i < walk->frame_count; i++)
@@ -120,6 +139,7 @@ void stacks_forget_code(uint64_t start, uint64_t end) {
 }
 
 void stacks_forget_parent(void) {
+    generation++;
     if (unwinder.stepper_taken) {
         forked_during_step = true;
         unwinder.stepper_taken = false;

@@ -9,6 +9,8 @@ struct workspace {
     struct walk walk;
     uint64_t record[RING_LONGEST_RECORD_WORDS];
     size_t index;
+    uint64_t reported_in; /* The generation whose ring has the last walk's stack; 0 for none. */
+    unsigned samples;
 };
 
 /* NULL if all are in use. */

@@ -14,6 +14,8 @@ struct cursor {
     bool interrupted;        /* The address is the next instruction, not a return address less 1. */
     bool anchor_interrupted; /* The same for walk.registers. */
     size_t steps_since_anchor;
+    uint64_t fp_slot;       /* Where `fp` was read from. */
+    size_t footprint_count; /* More than there is room for, once they do not tell all. */
     unwind_rule learned;
     bool stepped;
 };
@@ -179,6 +181,32 @@ static enum step step(struct cursor *cursor, unwind_rule rule) {
     }
 }
 
+static inline void leave_footprint(struct walk *walk, size_t *count, uint64_t address,
+                                   uint64_t value) {
+    walk->footprints[(*count)++ % MOST_FOOTPRINTS] = (struct footprint){address, value};
+}
+
+static void leave_first_footprints(struct cursor *cursor) {
+    struct walk *walk = cursor->walk;
+    const uint64_t *registers = walk->registers.value;
+    const void *inputs[] = {&registers[REGISTER_SP], &registers[REGISTER_PC], &walk->stack.start,
+                            &walk->stack.size, &walk->most_frames};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        leave_footprint(walk, &cursor->footprint_count, (uint64_t)inputs[i],
+                        memory_word_at((uint64_t)inputs[i]));
+    cursor->fp_slot = (uint64_t)&registers[REGISTER_FP];
+}
+
+/* In the order of the walk, so that it reads only what a walk would. */
+bool unwinder_would_repeat(const struct unwinder *unwinder, const struct walk *walk) {
+    if (walk->drops_seen != atomic_load_explicit(&unwinder->rules.drops, memory_order_acquire))
+        return false;
+    for (size_t i = 0; i < walk->footprint_count; i++)
+        if (memory_word_at(walk->footprints[i].address) != walk->footprints[i].value)
+            return false;
+    return walk->footprint_count;
+}
+
 static inline bool note_step(struct known_step *known, struct unwinder *unwinder,
                              uint64_t address) {
     unwind_rule rule = rule_cache_find(&unwinder->rules, address);
@@ -206,27 +234,36 @@ static __attribute__((noinline)) void follow_cached_rules(struct cursor *cursor)
     uint64_t pc = cursor->address + 1, sp = cursor->sp, fp = cursor->fp;
     uint64_t bottom = cursor->memory.safe.start, top = bottom + cursor->memory.safe.size;
     uint64_t *frame = walk->frames + walk->frame_count, *end = walk->frames + walk->most_frames;
-    size_t steps = 0;
+    uint64_t fp_slot = cursor->fp_slot;
+    size_t steps = 0, footprints = cursor->footprint_count;
     if (sp < bottom)
         return;
     for (; frame < end; steps++) {
         struct known_step *known = &walk->known_steps[sp / sizeof *known % KNOWN_STEPS];
         if (__builtin_expect(known->pc != pc, 0) && !note_step(known, cursor->unwinder, pc - 1))
             break;
-        uint64_t cfa = (known->is_from_fp ? fp : sp) + known->cfa_offset;
+        uint64_t cfa = sp + known->cfa_offset;
+        if (known->is_from_fp) {
+            cfa = fp + known->cfa_offset;
+            leave_footprint(walk, &footprints, fp_slot, fp);
+        }
         if (cfa <= sp || cfa > top || cfa % sizeof cfa)
             break;
         if (known->fp_below_cfa) {
             if (cfa - known->fp_below_cfa < bottom)
                 break;
-            fp = memory_word_at(cfa - known->fp_below_cfa);
+            fp_slot = cfa - known->fp_below_cfa;
+            fp = memory_word_at(fp_slot);
         }
         /* A branch, not a sum: where loads may not pass stores, they would wait for its result. */
         if (known->is_shown)
             *frame++ = pc - 1;
         pc = memory_word_at(cfa - RETURN_ADDRESS_BELOW_CFA);
+        leave_footprint(walk, &footprints, cfa - RETURN_ADDRESS_BELOW_CFA, pc);
         sp = cfa;
     }
+    cursor->fp_slot = fp_slot;
+    cursor->footprint_count = footprints;
     walk->frame_count = frame - walk->frames;
     cursor->address = pc - 1;
     cursor->sp = sp;
@@ -239,7 +276,8 @@ void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
     struct cursor cursor = {
         .unwinder = unwinder, .walk = walk, .memory.probe = unwinder->hooks->is_readable};
     drop_anchor(&cursor, true);
-    walk->frame_count = 0;
+    leave_first_footprints(&cursor);
+    walk->frame_count = walk->footprint_count = 0;
     walk->left_handler = false;
     enum step result = STEP_DONE;
     for (int hidden_count = 0; result == STEP_DONE && hidden_count < MOST_HIDDEN_FRAMES;) {
@@ -260,9 +298,13 @@ void unwinder_walk(struct unwinder *unwinder, struct walk *walk) {
         else
             walk->frames[walk->frame_count++] = shown;
         walk->left_handler |= rule == RULE_SIGNAL;
+        if (rule != RULE_ROOT)
+            cursor.footprint_count = MOST_FOOTPRINTS + 1;
         result = step(&cursor, rule);
     }
     walk->reached_root = result == STEP_AT_ROOT;
+    if (walk->reached_root && cursor.footprint_count <= MOST_FOOTPRINTS)
+        walk->footprint_count = cursor.footprint_count;
 }
 
 bool unwinder_has_data_for(struct unwinder *unwinder, uint64_t address) {

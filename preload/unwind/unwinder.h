@@ -45,7 +45,12 @@ struct known_step {
     bool is_from_fp, is_shown;
 };
 
-enum { KNOWN_STEPS = 512 };
+/* A word of memory that a walk's outcome depended on. */
+struct footprint {
+    uint64_t address, value;
+};
+
+enum { KNOWN_STEPS = 512, MOST_FOOTPRINTS = 256 };
 
 /* Starts zeroed. The next walk of a similar stack is faster if it uses the same one. */
 struct walk {
@@ -61,14 +66,21 @@ struct walk {
 
     struct registers scratch;
     uint64_t drops_seen;
+    size_t footprint_count; /* 0 if the last walk cannot be retraced by them. */
+    struct footprint footprints[MOST_FOOTPRINTS];
     struct known_step known_steps[KNOWN_STEPS];
 };
 
 static inline void walk_forget_steps(struct walk *walk) {
+    walk->footprint_count = 0;
     memset(walk->known_steps, 0, sizeof walk->known_steps);
 }
 
 void unwinder_walk(struct unwinder *unwinder, struct walk *walk);
+
+/* True if unwinder_walk would give just what it last gave for this `walk`, as it does in a loop.
+ * Much cheaper than walking. May be false even so. */
+bool unwinder_would_repeat(const struct unwinder *unwinder, const struct walk *walk);
 
 /* False also where that cannot be found out just now. */
 bool unwinder_has_data_for(struct unwinder *unwinder, uint64_t address);

@@ -35,6 +35,7 @@ PLAIN_AGAIN = Contender("plain again")
 FLOOR_SHIM = Contender("do-nothing shim", {"LD_PRELOAD": str(PROGRAMS / "floor_shim.so")})
 LIBPROF = Contender("libprof", {"LD_PRELOAD": str(BUILD / "libprof.so")},
                     leaves="libprof.out/latest/*.cpu.pprof")
+EXACT = LIBPROF.but("libprof, `heap_rate=1`", LIBPROF_HEAP_RATE="1")
 GPERFTOOLS_CPU = Contender("gperftools CPU",
                            {"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": "cpu"}, leaves="cpu*")
 GPERFTOOLS_HEAP = Contender("gperftools heap",

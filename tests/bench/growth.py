@@ -2,11 +2,9 @@
 
 import time
 
-from contenders import LIBPROF, PLAIN, Run, reap_collectors
+from contenders import EXACT, LIBPROF, PLAIN, Run, reap_collectors
 from figures import heading, row
 from trial import MIB, Gauge
-
-EXACT = LIBPROF.but("", LIBPROF_HEAP_RATE="1")
 
 
 def resident_bytes(contender, thing, count):

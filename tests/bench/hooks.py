@@ -3,12 +3,13 @@
 import re
 import statistics
 
-from contenders import (FLOOR_SHIM, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC, JEMALLOC_PROFILER,
+from contenders import (EXACT, FLOOR_SHIM, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC, JEMALLOC_PROFILER,
                         LIBPROF, PLAIN, PROGRAMS, Run, reap_collectors, run)
 from figures import added, figure, heading, rotated, row
 from harness.profiles import Profile
 
-EXACT = LIBPROF.but("libprof, `heap_rate=1`", LIBPROF_HEAP_RATE="1")
+COUNTING_SHIM = FLOOR_SHIM.but("A shim that only counts down and looks in a filter",
+                               LD_PRELOAD=str(PROGRAMS / "counting_shim.so"))
 
 
 def alternate(contender, *work):
@@ -32,14 +33,17 @@ def time_hooks(rounds):
             added(column(results, "over_floor"), " ns", 2))
 
 
-def time_jemallocs_profiler(rounds):
-    """It cannot be bypassed in its own process, so libc's malloc is the yardstick between two."""
+def time_others(rounds):
+    """jemalloc's profiler cannot be bypassed in its own process, so libc's malloc is the yardstick between two."""
+    heading("`malloc` + `free`", "Added")
+    results = [alternate(COUNTING_SHIM, "malloc", 1) for _ in range(rounds)]
+    row(f"{COUNTING_SHIM.name}, over the do-nothing one", added(column(results, "over_floor"), " ns", 2))
     differences = []
     for turn in range(rounds):
         results = {contender: alternate(contender, "malloc", 1)
                    for contender in rotated([JEMALLOC, JEMALLOC_PROFILER], turn)}
         differences.append(results[JEMALLOC_PROFILER]["hooked"] - results[JEMALLOC]["hooked"])
-    row("`malloc` + `free`: jemalloc's profiler, over jemalloc", "", "", added(differences, " ns", 2))
+    row("jemalloc's profiler, over jemalloc", added(differences, " ns", 2))
 
 
 def time_fight(rounds):
@@ -62,7 +66,7 @@ def instructions(contender, work):
     return (totals[1] - totals[0]) / 1_000_000
 
 
-def count_instructions():
+def count_instructions(_):
     contenders = [PLAIN, FLOOR_SHIM, LIBPROF, JEMALLOC, JEMALLOC_PROFILER]
     heading("Instructions", *(contender.name for contender in contenders))
     for title, work in [("`malloc` + `free`", "malloc"), ("Lock + unlock", "lock")]:
@@ -98,9 +102,4 @@ def time_exact(rounds):
 
 def hooks(rounds):
     time_hooks(rounds)
-    time_jemallocs_profiler(rounds)
-    time_fight(rounds)
-
-
-def counts(_):
-    count_instructions()
+    time_others(rounds)

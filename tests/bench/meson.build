@@ -8,7 +8,7 @@ foreach name : ['hook_cost', 'life_cost', 'many_calls', 'many_things', 'mark_cos
   )
 endforeach
 
-foreach name : ['floor_shim', 'floor_signal']
+foreach name : ['counting_shim', 'floor_shim', 'floor_signal']
   shared_module(
     name,
     name + '.c',

@@ -7,9 +7,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from contenders import (GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC_PROFILER,
+from contenders import (EXACT, GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC_PROFILER,
                         LIBPROF, PERF, PLAIN, PLAIN_AGAIN, reap_collectors, run, side_by_side)
-from figures import added, heading, percent_more, rotated, row
+from figures import added, figure, heading, percent_more, rotated, row
 from harness.sandbox import WORKLOADS
 
 PEERS = [GPERFTOOLS_CPU, JEMALLOC_PROFILER, PERF, HEAPTRACK, GPERFTOOLS_HEAP]
@@ -78,3 +78,17 @@ def peers(rounds):
                     seconds = cpu_seconds_side_by_side(rotated([baseline, peer], turn), command)
                     ratios[peer].append(seconds[peer] / seconds[baseline])
             row(name, *map(percent_more, ratios.values()))
+
+
+def exactly(rounds):
+    """Wall time until the output is written. Real programs' stacks vary, as a loop's do not."""
+    heading("Every allocation", "Plain", HEAPTRACK.name, EXACT.name, "Of heaptrack's")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ["sqlite3", "python3"]:
+            command, seconds = commands(Path(folder))[name], defaultdict(list)
+            for turn in range(max(rounds // 4, 2)):
+                for contender in rotated([PLAIN, HEAPTRACK, EXACT], turn):
+                    seconds[contender].append(run(contender, *command, **QUIETLY).wall_s)
+            ratios = [ours / theirs for ours, theirs in zip(seconds[EXACT], seconds[HEAPTRACK])]
+            row(name, *(f"{statistics.median(times):.1f} s" for times in seconds.values()),
+                figure(ratios, "", 2))

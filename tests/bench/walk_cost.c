@@ -32,12 +32,21 @@ static void leave_libunwind(const uint64_t *saved) {
     (void)saved;
 }
 
-DISTINCT static size_t by_libprof(void) {
+static inline __attribute__((always_inline)) size_t walk_stack(bool may_repeat) {
     static struct walk walk = {.frames = frames, .most_frames = ROOM};
     walk.stack = (struct address_range){(uint64_t)__libc_stack_end - (1 << 20), (1 << 20) + 8};
     registers_capture(&walk.registers);
-    unwinder_walk(&unwinder, &walk);
+    if (!may_repeat || !unwinder_would_repeat(&unwinder, &walk))
+        unwinder_walk(&unwinder, &walk);
     return walk.reached_root ? walk.frame_count : 0;
+}
+
+DISTINCT static size_t by_libprof(void) {
+    return walk_stack(false);
+}
+
+DISTINCT static size_t by_footprints(void) {
+    return walk_stack(true);
 }
 
 DISTINCT static size_t by_libunwind(void) {
@@ -62,6 +71,7 @@ static const struct walker {
     size_t (*walk)(void);
 } walkers[] = {
     {"libprof", by_libprof},
+    {"libprof, where it is the same as the last", by_footprints},
     {"unw_backtrace", by_libunwind},
     {"backtrace", by_glibc},
 #ifdef HAS_FRAME_POINTERS
