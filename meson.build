@@ -81,7 +81,6 @@ install_headers('preload/include/libprof.h')
 prof = executable(
   'prof',
   cli_sources,
-  c_args: cli_args,
   dependencies: [
     control,
     proto,

@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include "cli/complain.h"
+#include "cli/install_paths.h"
 #include "preload/control/settings.h"
 
 #include <errno.h>

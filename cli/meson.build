@@ -34,4 +34,8 @@ bindir_to_libdir = run_command(
   ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to', bindir, libdir],
   check: true,
 ).stdout().strip()
-cli_args = ['-DLIBDIR="@0@"'.format(libdir), '-DBINDIR_TO_LIBDIR="@0@"'.format(bindir_to_libdir)]
+# A header, so that a change of prefix recompiles only the file that includes it.
+configure_file(
+  output: 'install_paths.h',
+  configuration: {'LIBDIR': '"@0@"'.format(libdir), 'BINDIR_TO_LIBDIR': '"@0@"'.format(bindir_to_libdir)},
+)
