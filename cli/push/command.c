@@ -13,6 +13,7 @@
 #define PUSHABLE_KINDS                                                                          \
     (1u << KIND_CPU | 1u << KIND_WALL | 1u << KIND_HEAP | 1u << KIND_MUTEX | 1u << KIND_BLOCK | \
      1u << KIND_THREADCREATE | 1u << KIND_THREADS)
+#define PUSHABLE_NAMES "cpu,wall,heap,mutex,block,threadcreate,threads"
 
 enum { MOST_QUEUED = 10000 };
 
@@ -32,9 +33,7 @@ static const char *take_kinds(void *target, char *text) {
     else if (kinds_parse(text, &kinds, &unused) && kinds_have(kinds, KIND_ALLOCS))
         kinds = (kinds & ~(1u << KIND_ALLOCS)) | 1u << KIND_HEAP;
     *(kind_set *)target = kinds;
-    return kinds && !(kinds & ~PUSHABLE_KINDS)
-               ? NULL
-               : "all, or some of cpu,wall,heap,mutex,block,threadcreate,threads";
+    return kinds && !(kinds & ~PUSHABLE_KINDS) ? NULL : "all, or some of " PUSHABLE_NAMES;
 }
 
 /* The server refuses a profile that began over an hour ago. */
@@ -134,7 +133,8 @@ int push_main(int count, char **arguments) {
          .is_required = true},
         {0, "name", "SERVICE", "the service's name there", take_text, &ingest->service,
          .is_required = true},
-        {0, "kinds", "KIND,...", "what to upload (default cpu,heap,mutex)", take_kinds,
+        {0, "kinds", "KIND,...",
+         "what to upload (default cpu,heap,mutex): all, or some of\n" PUSHABLE_NAMES, take_kinds,
          .target = &options.kinds},
         {0, "interval", "TIME", "how often (default 15s)", take_interval,
          .target = &options.interval_ns},
