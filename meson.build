@@ -95,6 +95,8 @@ prof = executable(
   install: true,
 )
 
+subdir('packaging')
+
 if cmocka.found()
   subdir('tests')
   subdir('examples')
