@@ -94,9 +94,13 @@ collector = executable(
   'libprof-collector',
   'main.c',
   dependencies: [collector_parts, is_sanitized ? [] : jemalloc],
-  c_args: '-fPIE',
-  pie: is_sanitized, # Or meson adds -pie, which clang does not want beside -static-pie.
-  link_args: is_sanitized ? [] : ['-static-pie', '-Wl,--gc-sections'],
+  pie: true,
+  link_args: is_sanitized ? [] : [
+    '-static-pie',
+    '-Wl,--gc-sections',
+    # Meson adds -pie, which clang warns of beside -static-pie.
+    cc.get_supported_arguments('-Wno-unused-command-line-argument'),
+  ],
 )
 
 # Every first host copies the collector into memory, so it travels without symbols.
