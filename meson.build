@@ -86,7 +86,6 @@ install_headers('preload/include/libprof.h')
 prof = executable(
   'prof',
   cli_sources,
-  c_args: cli_args,
   dependencies: [
     control,
     proto,
@@ -100,6 +99,8 @@ prof = executable(
   ],
   install: true,
 )
+
+subdir('packaging')
 
 if cmocka.found()
   subdir('tests')
