@@ -18,6 +18,7 @@ int ps_main(int count, char **arguments);
 int ctl_main(int count, char **arguments);
 int fetch_main(int count, char **arguments);
 int serve_main(int count, char **arguments);
+int doctor_main(int count, char **arguments);
 
 static inline bool asks_for_help(const char *argument) {
     return !strcmp(argument, "--help") || !strcmp(argument, "-h");

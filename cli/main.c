@@ -25,6 +25,7 @@ static const struct subcommand {
     {"fetch", "TARGET KIND -o FILE", "Take one profile from one of them", fetch_main},
     {"serve", "TARGET --http ADDR", "Serve its profiles over HTTP or gRPC", serve_main},
     {"push", "TARGET --url URL ...", "Upload its profiles to Pyroscope", push_main},
+    {"doctor", "", "Say what this machine allows, and how to mend it", doctor_main},
 };
 
 static void print_usage(FILE *out) {

@@ -3,6 +3,7 @@ subdir('page')
 subdir('serve')
 subdir('grpc')
 subdir('push')
+subdir('doctor')
 
 cli_sources = report_sources + files(
   'collectors.c',
@@ -27,6 +28,7 @@ cli_sources += page_sources
 cli_sources += serve_sources
 cli_sources += grpc_sources
 cli_sources += push_sources
+cli_sources += doctor_sources
 
 bindir = get_option('prefix') / get_option('bindir')
 libdir = get_option('prefix') / get_option('libdir')

@@ -20,6 +20,7 @@ programs = [
   'short_threads.c',
   'stand_still.c',
   'starved.c',
+  'take_debug_registers.c',
   'waits.c',
   'wall_mix.c',
 ]
