@@ -1,4 +1,4 @@
-"""prof doctor, in surroundings of which the truth is known, and beside what another program gets."""
+"""prof doctor, where the truth is known, and beside what another program gets."""
 
 import glob
 import json
@@ -11,7 +11,7 @@ import pytest
 from harness.acting import after_mounting
 from harness.machine import TICK_HZ, require_breakpoints, require_perf
 from harness.profiles import Profile
-from harness.sandbox import wait_for
+from harness.sandbox import NOBODY, wait_for
 
 # What these say does not depend on the machine's kernel, given the tests' packages.
 CERTAIN = {"profiling", "preload", "fifo", "tick_rate", "libunwind", "debug_files", "graphviz",
@@ -116,11 +116,11 @@ def test_the_kernels_settings_explain_a_refusal_and_decide_nothing(box):
     strict = with_kernel_settings(box, perf_event_paranoid=3, yama__ptrace_scope=2)
     assert checks_of(box, wrapper=strict) == checks_of(box)
 
-    os.chown(box.folder, 65534, 65534)
+    os.chown(box.folder, NOBODY, NOBODY)
     shutil.copy(box.installation.library, box.folder)
     os.chmod(shutil.copy(box.installation.prof, box.folder), 0o111)
     checks = checks_of(box, program=box.folder / "prof", wrapper=[
-        *strict, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+        *strict, "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
         box.program("deny_perf"), "refuse"])
     assert "kernel.perf_event_paranoid=2" in checks["perf_events"]["remedy"]
     assert "kernel.yama.ptrace_scope=1" in checks["thread_dumps"]["remedy"]
@@ -137,8 +137,9 @@ def test_without_proc(box):
 def test_without_libunwind_and_debug_files(box):
     libraries = {os.path.realpath(path) for path in glob.glob("/usr/lib*/**/libunwind*.so.8")}
     hiding = [f"mount --bind /dev/null {path}" for path in libraries]
-    for key, script, package in [("libunwind", "; ".join(hiding), "libunwind8"),
-                                 ("debug_files", "mount -t tmpfs none /usr/lib/debug", "libc6-dbg")]:
+    for key, package, script in [
+            ("libunwind", "libunwind8", "; ".join(hiding)),
+            ("debug_files", "libc6-dbg", "mount -t tmpfs none /usr/lib/debug")]:
         checks = checks_of(box, wrapper=after_mounting(box, script))
         assert failing(checks) & CERTAIN == {key} and package in checks[key]["remedy"]
 
