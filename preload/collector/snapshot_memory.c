@@ -63,7 +63,8 @@ void snapshot_finish_peak(struct snapshot *snapshot, const struct host *host,
     add_live_heap(snapshot, host, tally, COLUMN_COUNT);
     double bytes = sums_total(&snapshot->sums, COLUMN_AMOUNT);
     double overshoot = PEAK_STANDARD_ERRORS * standard_error(&snapshot->sums);
-    int64_t after_ns = tally->peak_ns > tally->began_ns ? tally->peak_ns - tally->began_ns : 0;
+    int64_t since_ns = tally_since_ns(tally, SOURCE_PEAK);
+    int64_t after_ns = (tally->peak_ns > since_ns ? tally->peak_ns : since_ns) - tally->began_ns;
     snapshot_comment(snapshot, "peak: %.1f MiB, %.3f s after %s", bytes / (1 << 20),
                      (double)after_ns / SECOND_NS, tally->window ? "the window opened" : "load");
     if (!run.settings.heap_rate)

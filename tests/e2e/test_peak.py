@@ -1,6 +1,7 @@
 """The heap at its high-water mark, and dumps as it grows."""
 
 import json
+import re
 
 from pytest import approx
 
@@ -24,6 +25,15 @@ def test_the_peak_is_kept_when_all_is_freed_and_the_process_killed(box):
     assert peak.types == [("inuse_objects", "count"), ("inuse_space", "bytes")]
     assert live(peak) == (100_000, 30_000) and peak.cum("inuse_objects", "keep_a") == 100
     assert live(box.await_profile("heap")) == (0, 0)
+
+
+def test_a_peak_that_is_asked_for_late_is_not_dated_before_that(box):
+    process = box.serve(heap_rate=1)
+    process.ask("keep a 100 1000")
+    process.ask("spin a 200")
+    box.ctl(process.pid, "dump", "peak")
+    comments = "\n".join(box.profile("peak", "dump1").comments)
+    assert float(re.search(r"peak: .* ([\d.]+) s after load", comments)[1]) >= 0.2
 
 
 def test_a_sampled_peak_is_unbiased(box):
