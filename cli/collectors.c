@@ -1,6 +1,7 @@
 #include "cli/collectors.h"
 
 #include "cli/complain.h"
+#include "cli/remote.h"
 #include "preload/control/quantity.h"
 #include "preload/control/socket_name.h"
 #include "preload/control/text.h"
@@ -149,6 +150,10 @@ static bool explain_absence(const char *text, pid_t pid) {
         return complain("process %d is not being profiled, or is another user's; `prof ps` lists "
                         "those that are",
                         pid);
+    if (remote_is_grpc(text))
+        return complain("%s is a server; this command runs beside the program, and needs a pid or "
+                        "a control FIFO",
+                        text);
     if (access(text, F_OK))
         return complain("%s: %s; a target is a pid or a control FIFO", text, strerror(errno));
     return complain("%s is not the FIFO of a running profiled program; `prof ps` lists those",

@@ -114,6 +114,14 @@ def test_a_wrong_target(box, target, expected):
     assert expected in box.prof("ctl", target, "status", status=1).log()
 
 
+@pytest.mark.parametrize("command, options", [
+    ("serve", ["--http", "unix:socket"]), ("push", ["--url", "http://localhost:1", "--name", "a"]),
+])
+def test_serve_and_push_say_that_they_take_no_server(box, command, options):
+    log = box.prof(command, "grpc://localhost:1", *options, status=1).log()
+    assert "needs a pid or a control FIFO" in log and "No such file" not in log
+
+
 def test_fetch_records_without_disturbing_the_users_window(box):
     process = box.serve(start="now")
     before_ns = int(process.ask("spin a 200"))
