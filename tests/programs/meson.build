@@ -103,3 +103,12 @@ shared_module(
   link_with: screen,
   override_options: as_users_build,
 )
+
+executable(
+  'stand_in',
+  'stand_in.c',
+  include_directories: root,
+  link_with: shared_library('stand_in_sdl', 'stand_in_sdl.c', override_options: as_users_build),
+  dependencies: threads,
+  override_options: as_users_build,
+)
