@@ -72,7 +72,7 @@ static void finish(struct host *host) {
     if (host->stage == HOST_RUNNING) {
         intake_drain(host, true);
         handicaps_report(host);
-        if (host->is_first && !batch_was_ever_numbered())
+        if (host->is_first && !roster_is_alive() && !batch_was_ever_numbered())
             log_say(
                 "%s ended before a window was opened or a dump asked for, so nothing was written",
                 host->image->program);

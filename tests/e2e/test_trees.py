@@ -96,6 +96,7 @@ def test_the_fifo_works_after_a_daemons_parent_has_left(each_users_box):
     process = box.start("act", "daemon", "pause", "work_a", "pause", start="manual", fifo=box.fifo)
     assert process.wait(TIMEOUT_S) == 0
     record_through_the_fifo(box, process)
+    assert not messages(process, "nothing was written")
 
 
 def test_a_program_that_a_wrapper_execd_is_the_first_host(box):
