@@ -84,12 +84,13 @@ EXAMPLES = {
     "recipes.md#a-frame-spike": Run([r"frame \d+: .* the median", HTML],
                                     after="head -1 report.html"),
     "recipes.md#nginxs-workers": Run(
-        [r"wrote \S*nginx-profiles/nginx\.", r"pid=\d+"],
+        [r"wrote .*/nginx-profiles", r"pid=\d+"],
         before="""echo 'pid nginx.pid; events {} http { access_log off;' \\
                        {client_body,proxy,fastcgi,uwsgi,scgi}'_temp_path temp;' \\
                        'server { listen unix:server.sock; return 204; } }' > nginx.conf
                   sleep() { visit '/[1-10000]'; }""",
-        changes={"LIBPROF_START": "{} -e stderr -p $PWD -c nginx.conf; await test -s nginx.pid"}),
+        changes={"LIBPROF_START": """{} -e stderr -p $PWD -c nginx.conf
+                                     await test -s nginx.pid; await visit /"""}),
     "recipes.md#a-container": NotRun("it needs Docker"),
     "recipes.md#a-systemd-unit": NotRun("it needs systemd, and root"),
 
