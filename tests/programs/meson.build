@@ -20,6 +20,7 @@ programs = [
   'short_threads.c',
   'stand_still.c',
   'starved.c',
+  'take_debug_registers.c',
   'waits.c',
   'wall_mix.c',
 ]
@@ -100,5 +101,14 @@ shared_module(
   'level.c',
   include_directories: root,
   link_with: screen,
+  override_options: as_users_build,
+)
+
+executable(
+  'stand_in',
+  'stand_in.c',
+  include_directories: root,
+  link_with: shared_library('stand_in_sdl', 'stand_in_sdl.c', override_options: as_users_build),
+  dependencies: threads,
   override_options: as_users_build,
 )
