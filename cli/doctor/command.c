@@ -3,7 +3,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/patient.h"
 #include "cli/report/json.h"
-#include "cli/report/options.h"
+#include "cli/options.h"
 #include "cli/report/output.h"
 
 #include <stdlib.h>
