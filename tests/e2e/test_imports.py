@@ -46,3 +46,11 @@ def test_the_folders_in_cli_form_no_cycle():
         if user and used and user[0] != used[0]:
             folders.add(user[0], used[0])
     assert list(folders.static_order())
+
+
+def test_the_collectors_folders_import_only_their_own_layer_and_those_below():
+    layers = {"base": 0, "code": 1, "counts": 2, "commands": 4}
+    pairs = [[re.match(r"preload/collector/(\w+)/", path) for path in pair] for pair in includes()]
+    pairs = [(user, used) for user, used in pairs if user and used]
+    assert pairs and not [(user.string, used.string) for user, used in pairs
+                          if layers.get(user[1], 3) < layers.get(used[1], 3)]

@@ -4,8 +4,8 @@
  * and that many words. Most words take one byte, so that mutations often hit equal addresses. */
 #include "tests/fuzz/fuzzer.h"
 
-#include "preload/collector/intake.h"
-#include "preload/collector/profile_builder.h"
+#include "preload/collector/hosts/intake.h"
+#include "preload/collector/output/profile_builder.h"
 #include "proto/pprof_reader.h"
 #include "proto/pprof_writer.h"
 #include "tests/unit/collector/fake_host.h"

@@ -1,9 +1,9 @@
 #include "tests/unit/collector/fake_host.h"
 
-#include "preload/collector/run.h"
-#include "preload/collector/sampling_plan.h"
-#include "preload/collector/saved_scopes.h"
-#include "preload/collector/windows.h"
+#include "preload/collector/base/run.h"
+#include "preload/collector/sampling/sampling_plan.h"
+#include "preload/collector/windows/saved_scopes.h"
+#include "preload/collector/windows/windows.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>

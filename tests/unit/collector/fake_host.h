@@ -2,7 +2,7 @@
  * its modules are never looked for on disk, and asking for a perf event aborts. */
 #pragma once
 
-#include "preload/collector/host.h"
+#include "preload/collector/hosts/host.h"
 
 /* With the default settings, and a second tally that counts every source, as a window's does. */
 struct host *fake_host_create(void);

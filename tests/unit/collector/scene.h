@@ -3,7 +3,7 @@
 
 #include "tests/unit/control/checks.h"
 
-#include "preload/collector/intake.h"
+#include "preload/collector/hosts/intake.h"
 #include "tests/unit/collector/fake_host.h"
 
 static struct host *host;

@@ -1,5 +1,5 @@
-#include "preload/collector/ledger.h"
-#include "preload/collector/stack.h"
+#include "preload/collector/code/stack.h"
+#include "preload/collector/output/ledger.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* What a window keeps of its spans, and the limits on what scopes are called. */
 #include "tests/unit/control/checks.h"
 
-#include "preload/collector/span_log.h"
+#include "preload/collector/counts/span_log.h"
 #include "preload/control/labels.h"
 
 #include <stdio.h>

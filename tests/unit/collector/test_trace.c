@@ -1,8 +1,8 @@
 #include "tests/unit/collector/scene.h"
 
-#include "preload/collector/timeline.h"
-#include "preload/collector/trace.h"
-#include "preload/collector/trace_file.h"
+#include "preload/collector/trace/timeline.h"
+#include "preload/collector/trace/trace.h"
+#include "preload/collector/trace/trace_file.h"
 #include "proto/gzip.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/collector/scene.h"
 
-#include "preload/collector/tree_totals.h"
+#include "preload/collector/output/tree_totals.h"
 
 enum { CODE = 0x1000, ENDINGS = 10000 };
 

@@ -1,8 +1,0 @@
-/* What `info` and `gc` say of one host's allocator. Both add to the reply's current item. */
-#pragma once
-
-#include "preload/collector/errand_requests.h"
-#include "preload/control/reply.h"
-
-void allocator_report_figures(const struct request *request, struct reply *reply);
-void allocator_report_purge(const struct request *request, struct reply *reply);
