@@ -12,13 +12,13 @@ shim_sources = files(
   'next.c',
   'old_signals.c',
   'operator_new.c',
-  'prctl.c',
   'process.c',
   'request_calls.c',
   'rwlock.c',
   'semaphore.c',
   'signal_waits.c',
   'signals.c',
+  'system_calls.c',
   'threads.c',
 )
 shim_version_script = meson.current_source_dir() / 'versions.map'

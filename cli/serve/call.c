@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "cli/serve/limits.h"
-#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
 #include "proto/format.h"
+#include "proto/list.h"
 
 struct call {
     struct server *server;

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "cli/serve/limits.h"
-#include "cli/serve/list.h"
+#include "proto/list.h"
 
 #define COMPLAINT_PREFIX "prof: "
 

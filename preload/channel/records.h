@@ -101,7 +101,7 @@ struct span_record {
     char text[];
 };
 
-enum { MOST_CODE_SEGMENTS = 4, BUILD_ID_TEXT_SIZE = 136 };
+enum { MOST_CODE_SEGMENTS = 4, BUILD_ID_FIELD_SIZE = 136 };
 enum module_role { MODULE_LIBRARY, MODULE_PROGRAM, MODULE_VDSO, MODULE_PROFILER };
 
 struct code_segment {
@@ -113,7 +113,7 @@ struct module_record {
     uint64_t load_bias, start, end;
     uint32_t role, segment_count;
     struct code_segment segments[MOST_CODE_SEGMENTS];
-    char build_id[BUILD_ID_TEXT_SIZE];
+    char build_id[BUILD_ID_FIELD_SIZE];
     char path[];
 };
 

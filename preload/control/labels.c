@@ -2,9 +2,22 @@
 
 #include <string.h>
 
-static const char *const reserved_keys[] = {
-    "thread", "pid",  "tid",  "scope", "span",   "root_scope",  "root_span", "frame",
-    "start",  "lock", "wait", "state", "holder", "parent_span", "bucket",
+const char *const own_label_keys[OWN_LABEL_COUNT] = {
+    [LABEL_PID] = "pid",
+    [LABEL_THREAD] = "thread",
+    [LABEL_TID] = "tid",
+    [LABEL_LOCK] = "lock",
+    [LABEL_WAIT] = "wait",
+    [LABEL_STATE] = "state",
+    [LABEL_HOLDER] = "holder",
+    [LABEL_SCOPE] = "scope",
+    [LABEL_SPAN] = "span",
+    [LABEL_ROOT_SCOPE] = "root_scope",
+    [LABEL_ROOT_SPAN] = "root_span",
+    [LABEL_PARENT_SPAN] = "parent_span",
+    [LABEL_FRAME] = "frame",
+    [LABEL_START] = "start",
+    [LABEL_BUCKET] = "bucket",
 };
 
 static char *trim(char *text) {
@@ -16,8 +29,8 @@ static char *trim(char *text) {
 }
 
 bool label_key_is_reserved(const char *key) {
-    for (size_t i = 0; i < sizeof reserved_keys / sizeof *reserved_keys; i++)
-        if (!strcmp(key, reserved_keys[i]))
+    for (enum own_label own = 0; own < OWN_LABEL_COUNT; own++)
+        if (!strcmp(key, own_label_keys[own]))
             return true;
     return !strncmp(key, "pprof::", strlen("pprof::"));
 }

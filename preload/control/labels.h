@@ -6,6 +6,28 @@
 
 enum { LABELS_TEXT_SIZE = 1024, MOST_LABELS = 16 };
 
+/* Those that libprof sets itself. Their keys are reserved. */
+enum own_label {
+    LABEL_PID,
+    LABEL_THREAD,
+    LABEL_TID,
+    LABEL_LOCK,
+    LABEL_WAIT,
+    LABEL_STATE,
+    LABEL_HOLDER,
+    LABEL_SCOPE,
+    LABEL_SPAN,
+    LABEL_ROOT_SCOPE,
+    LABEL_ROOT_SPAN,
+    LABEL_PARENT_SPAN,
+    LABEL_FRAME,
+    LABEL_START,
+    LABEL_BUCKET,
+    OWN_LABEL_COUNT,
+};
+
+extern const char *const own_label_keys[OWN_LABEL_COUNT];
+
 struct labels {
     size_t count;
     struct {

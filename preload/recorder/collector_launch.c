@@ -86,8 +86,8 @@ static bool collector_needs(const char *entry) {
 
 static void run_launch(struct launch *launch) {
     /* The children share this memory, so none of the host's handlers may run in them. */
-    uint64_t every_signal = ~UINT64_C(0), mask;
-    change_signal_mask(SIG_SETMASK, &every_signal, &mask);
+    uint64_t mask = 0;
+    block_all_signals(&mask);
     launch->keeps_parent = adopts_orphans();
     int parent = clone(be_parent_in_between, launch->parent_stack + STACK_BYTES,
                        launch->keeps_parent ? 0 : CLONE_VM | CLONE_VFORK, launch);
@@ -95,7 +95,7 @@ static void run_launch(struct launch *launch) {
         launch->error = errno;
     else if (!launch->keeps_parent)
         kernel_call(SYS_wait4, parent, 0, __WCLONE);
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
 }
 
 /* After unshare or setns. Older kernels do not name a namespace that has no process yet. */

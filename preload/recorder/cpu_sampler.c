@@ -158,7 +158,7 @@ void cpu_sampler_ask_to_hurry(void) {
 
 void cpu_sampler_hurry_now(void) {
     uint64_t mask;
-    if (!self.has_timer || !change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, &mask))
+    if (!self.has_timer || !block_all_signals(&mask))
         return;
     int64_t period_ns = wanted_period_ns(), interval_ns = wanted_interval_ns(period_ns);
     self.charged_ns =
@@ -166,7 +166,7 @@ void cpu_sampler_hurry_now(void) {
     self.is_young = false;
     if (interval_ns != self.interval_ns)
         arm(interval_ns, interval_ns);
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
 }
 
 void cpu_sampler_pause(bool pauses) {

@@ -74,7 +74,7 @@ static SLOW_PATH void open_mail(struct mailbox *mailbox) {
     }
     this_thread.in_libprof = false;
     if (is_masked)
-        change_signal_mask(SIG_SETMASK, &mask, NULL);
+        restore_signals(mask);
     errno = saved_errno;
 }
 

@@ -33,7 +33,7 @@ static void write_harmlessly(long fd, const char *line, size_t length) {
     if (kernel_call(SYS_write, fd, (long)line, length) < 0)
         kernel_call(SYS_rt_sigtimedwait, (long)&raised, 0, (long)&(struct timespec){0},
                     sizeof raised);
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
 }
 
 void host_log(const char *format, ...) {

@@ -87,6 +87,14 @@ bool change_signal_mask(int how, const uint64_t *mask, uint64_t *previous) {
     return kernel_call(SYS_rt_sigprocmask, how, (long)mask, (long)previous, sizeof *mask) == 0;
 }
 
+bool block_all_signals(uint64_t *previous) {
+    return change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, previous);
+}
+
+void restore_signals(uint64_t mask) {
+    change_signal_mask(SIG_SETMASK, &mask, NULL);
+}
+
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns) {
     struct timespec timeout = {timeout_ns / SECOND_NS, timeout_ns % SECOND_NS};
     kernel_call(SYS_futex, (long)word, FUTEX_WAIT, expected, (long)&timeout);

@@ -42,6 +42,9 @@ static inline uint64_t signal_bit(int number) {
 /* Either pointer may be NULL. */
 bool change_signal_mask(int how, const uint64_t *mask, uint64_t *previous);
 
+bool block_all_signals(uint64_t *previous);
+void restore_signals(uint64_t mask);
+
 /* For words in shared memory. */
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void futex_wake(_Atomic uint32_t *word);

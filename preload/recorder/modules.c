@@ -77,7 +77,7 @@ static void read_build_id(struct module_record *record, const Elf64_Phdr *segmen
         offset = (id_offset + note->n_descsz + alignment - 1) & -alignment;
         if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof "GNU" ||
             id_offset + note->n_descsz > segment->p_filesz ||
-            note->n_descsz >= BUILD_ID_TEXT_SIZE / 2 || memcmp(note + 1, "GNU", sizeof "GNU") != 0)
+            note->n_descsz >= BUILD_ID_FIELD_SIZE / 2 || memcmp(note + 1, "GNU", sizeof "GNU") != 0)
             continue;
         for (size_t i = 0; i < 2 * note->n_descsz; i++)
             record->build_id[i] =

@@ -165,16 +165,12 @@ static SLOW_PATH uint64_t move_to_spare(uint64_t host_mask) {
     return host_mask & ~signal_bit(number);
 }
 
-static bool block_everything(uint64_t *previous) {
-    return change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, previous);
-}
-
 static void move_outside_handler(void) {
     uint64_t mask;
-    if (!block_everything(&mask))
+    if (!block_all_signals(&mask))
         return;
     mask = move_to_spare(as_host_sees(mask));
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
 }
 
 static bool is_ordinary_handler(int number, const struct sigaction *action) {
@@ -217,7 +213,7 @@ static SLOW_PATH void call_host_handler(int number, siginfo_t *info, ucontext_t 
         sampling_signal_set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     uint64_t mask = *bits_of(&context->uc_sigmask) | *bits_of(&action.sa_mask) |
                     (action.sa_flags & SA_NODEFER ? 0 : signal_bit(number));
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(number, info, context);
     else
@@ -347,7 +343,7 @@ int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset
         return change_mask(how, set, previous);
     const uint64_t bit = signal_bit(number), named = set ? set->__val[0] : 0;
     sigset_t passed = {{how == SIG_UNBLOCK ? named : named & ~bit}}, before = {0};
-    bool is_held = set && may_open_gap(how, named) && block_everything(bits_of(&before));
+    bool is_held = set && may_open_gap(how, named) && block_all_signals(bits_of(&before));
     int result = is_held ? 0 : change_mask(how, set ? &passed : NULL, &before);
     if (result)
         return result;
@@ -358,7 +354,7 @@ int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset
         bool is_right =
             can_show(wanted) || apply_change(how, *bits_of(&before), *bits_of(&passed)) & bit;
         /* A handler may have moved the samples meanwhile. */
-        is_held = (!is_right || self.number != number) && block_everything(NULL);
+        is_held = (!is_right || self.number != number) && block_all_signals(NULL);
     }
     if (is_held)
         change_mask(SIG_SETMASK, &(sigset_t){{prepare_to_show(wanted)}}, NULL);
@@ -376,10 +372,10 @@ void sampling_signal_make_way(const sigset_t *awaited) {
 
 bool sampling_signal_absorb(const siginfo_t *info) {
     uint64_t mask;
-    if (!sampling_signal_is_taken(info->si_signo) || !block_everything(&mask))
+    if (!sampling_signal_is_taken(info->si_signo) || !block_all_signals(&mask))
         return false;
     bool is_sample = absorb_sample(info);
-    change_signal_mask(SIG_SETMASK, &mask, NULL);
+    restore_signals(mask);
     return is_sample;
 }
 

@@ -9,8 +9,6 @@
 #include "preload/recorder/watched_functions.h"
 #include "preload/recorder/workspace.h"
 
-#include <signal.h>
-
 _Static_assert(sizeof(struct sample_record) / sizeof(uint64_t) + MOST_FRAMES <=
                    RING_LONGEST_RECORD_WORDS,
                "the deepest sample fits in a record");
@@ -30,8 +28,7 @@ static uint64_t generation = 1; /* Moves with each fork. */
 static THREAD_LOCAL bool is_in_handler;
 
 static bool enter_libunwind(uint64_t *saved_mask) {
-    uint64_t every_signal = ~UINT64_C(0);
-    if (!is_in_handler && !change_signal_mask(SIG_SETMASK, &every_signal, saved_mask))
+    if (!is_in_handler && !block_all_signals(saved_mask))
         return false;
     this_thread.in_libunwind = true;
     return true;
@@ -40,7 +37,7 @@ static bool enter_libunwind(uint64_t *saved_mask) {
 static void leave_libunwind(const uint64_t *saved_mask) {
     this_thread.in_libunwind = false;
     if (!is_in_handler)
-        change_signal_mask(SIG_SETMASK, saved_mask, NULL);
+        restore_signals(*saved_mask);
 }
 
 static void yield(void) {

@@ -39,19 +39,15 @@ static void note_seen(const struct slot *slot, uint32_t epoch) {
         watched_functions_seen = FUNCTIONS_NEVER_SEEN;
 }
 
-static bool block_signals(uint64_t *previous) {
-    return change_signal_mask(SIG_SETMASK, &(uint64_t){~UINT64_C(0)}, previous);
-}
-
 SLOW_PATH void watched_functions_look(void) {
     uint32_t epoch = controls->functions_epoch;
     struct slot *slot = membership_slot();
     if (!slot || this_thread.in_libunwind)
         return;
     uint64_t sp = (uint64_t)__builtin_frame_address(0), mask;
-    if (is_behind(slot, sp) && block_signals(&mask)) {
+    if (is_behind(slot, sp) && block_all_signals(&mask)) {
         catch_up(slot, sp);
-        change_signal_mask(SIG_SETMASK, &mask, NULL);
+        restore_signals(mask);
     }
     note_seen(slot, epoch);
 }
@@ -121,9 +117,9 @@ void watched_functions_begin_thread(void) {
 
 void watched_functions_end_thread(void) {
     uint64_t mask;
-    if (timed_calls_are_open() && block_signals(&mask)) {
+    if (timed_calls_are_open() && block_all_signals(&mask)) {
         timed_calls_end_thread();
-        change_signal_mask(SIG_SETMASK, &mask, NULL);
+        restore_signals(mask);
     }
 }
 

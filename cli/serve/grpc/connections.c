@@ -2,8 +2,8 @@
 
 #include "cli/serve/grpc/admission.h"
 #include "cli/serve/limits.h"
-#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
+#include "proto/list.h"
 
 #include <event2/listener.h>
 #include <libiberty/libiberty.h>

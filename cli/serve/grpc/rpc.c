@@ -1,8 +1,8 @@
 #include "cli/serve/grpc/rpc.h"
 
 #include "cli/serve/limits.h"
-#include "cli/serve/list.h"
 #include "preload/control/quantity.h"
+#include "proto/list.h"
 #include "proto/profile_service.pb-c.h"
 
 #include <libiberty/libiberty.h>

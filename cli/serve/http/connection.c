@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/serve/limits.h"
-#include "cli/serve/list.h"
+#include "proto/list.h"
 
 /* Beyond these, clients wait in the socket's queue, which costs no descriptor. */
 enum { MOST_SURPLUS = 64, SURPLUS_PATIENCE_S = 2 };

@@ -51,12 +51,13 @@ size_t budget_file_bytes(void) {
     return limit_of(RLIMIT_FSIZE);
 }
 
-int budget_start_thread(void *(*routine)(void *), size_t stack_bytes, pthread_t *thread) {
+int budget_start_thread(void *(*routine)(void *), void *argument, size_t stack_bytes,
+                        pthread_t *thread) {
     size_t most_bytes = budget_memory_bytes() / 16;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_bytes < most_bytes ? stack_bytes : most_bytes);
-    int error = pthread_create(thread, &attributes, routine, NULL);
+    int error = pthread_create(thread, &attributes, routine, argument);
     pthread_attr_destroy(&attributes);
     return error;
 }

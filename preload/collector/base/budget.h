@@ -27,4 +27,5 @@ bool budget_memory_is_short(void);
 size_t budget_file_bytes(void);
 
 /* For a thread that runs until the collector ends. Returns an error number, or 0. */
-int budget_start_thread(void *(*routine)(void *), size_t stack_bytes, pthread_t *thread);
+int budget_start_thread(void *(*routine)(void *), void *argument, size_t stack_bytes,
+                        pthread_t *thread);

@@ -11,7 +11,7 @@
 
 struct binary {
     char *path;
-    char build_id[BUILD_ID_TEXT_SIZE];
+    char build_id[BUILD_ID_FIELD_SIZE];
     struct object *object;           /* For the writer's thread alone. */
     struct call_frames *call_frames; /* NULL until they are needed. */
     atomic_bool is_sampled;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/collector/base/task.h"
-#include "preload/collector/code/image.h"
+#include "preload/collector/code/address_space.h"
 
 /* Starts zeroed. It only grows, so the writer's thread may search it meanwhile. */
 struct code_copies {

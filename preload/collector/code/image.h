@@ -43,17 +43,5 @@ struct image *image_use(struct image *image);
 /* Every stack must have been released before the last use is. */
 void image_release(struct image *image);
 
-/* Which of its image's modules one process has loaded now. Starts zeroed. */
-struct address_space {
-    struct loaded_module *loaded; /* By address. */
-    size_t count;
-    uint64_t version; /* Address spaces of the same version are the same. */
-};
-
-void address_space_load(struct address_space *space, struct image *image,
-                        const struct module_record *record, pid_t pid);
-void address_space_unload(struct address_space *space, uint64_t identity);
-place address_space_locate(const struct address_space *space, uint64_t address);
-size_t address_space_module_number(const struct address_space *space, size_t index);
-struct address_space address_space_copy(const struct address_space *space);
-void address_space_clear(struct address_space *space);
+/* A library that is loaded again at the same address keeps its number. 0 if there is no room. */
+size_t image_number_module(struct image *image, const struct module_record *record, pid_t pid);

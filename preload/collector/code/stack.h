@@ -2,7 +2,7 @@
  * The writer's thread may read the frames of a stack that a snapshot holds. */
 #pragma once
 
-#include "preload/collector/code/image.h"
+#include "preload/collector/code/address_space.h"
 
 /* Frames that stand for what has no stack. The number is the frame's address in a profile. */
 enum stand_in {

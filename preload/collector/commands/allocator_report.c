@@ -30,14 +30,14 @@ static const struct {
 };
 
 /* Returns the allocator's name. */
-static const char *add_state(const struct request *request, struct reply *reply) {
+static const char *add_state(const struct errand_request *request, struct reply *reply) {
     const char *allocator = request->allocator ? request->allocator : "unknown";
     reply_text(reply, "allocator", allocator);
     reply_text(reply, "state", states[request->state].name);
     return allocator;
 }
 
-void allocator_report_figures(const struct request *request, struct reply *reply) {
+void allocator_report_figures(const struct errand_request *request, struct reply *reply) {
     const char *allocator = add_state(request, reply);
     if (request->state != REQUEST_DONE) {
         reply_say(reply, "  allocator: %s; no figures: %s", allocator,
@@ -72,7 +72,7 @@ static char *describe_gain(const int64_t figures[FIGURE_COUNT], struct reply *re
                      returned ? value_format(returned, "bytes").text : "nothing", pause.text);
 }
 
-void allocator_report_purge(const struct request *request, struct reply *reply) {
+void allocator_report_purge(const struct errand_request *request, struct reply *reply) {
     const char *allocator = add_state(request, reply);
     char *gain = request->state == REQUEST_DONE ? describe_gain(request->figures, reply) : NULL;
     reply_say(reply, "gc in %d (%s, %s): %s%s", request->pid, request->program, allocator,

@@ -4,5 +4,5 @@
 #include "preload/collector/commands/errand_requests.h"
 #include "preload/control/reply.h"
 
-void allocator_report_figures(const struct request *request, struct reply *reply);
-void allocator_report_purge(const struct request *request, struct reply *reply);
+void allocator_report_figures(const struct errand_request *request, struct reply *reply);
+void allocator_report_purge(const struct errand_request *request, struct reply *reply);

@@ -119,7 +119,7 @@ static bool dump(const struct command *command, struct caller *caller, struct re
 
 static bool has_host(int64_t pid) {
     FOR_EACH_HOST(host)
-        if (host_is_profiled(host) && (!pid || host->pid == pid))
+        if (host_is_picked(host, pid))
             return true;
     return false;
 }

@@ -7,6 +7,7 @@
 #include "preload/collector/commands/commands.h"
 #include "preload/control/lines.h"
 #include "preload/control/socket_name.h"
+#include "proto/format.h"
 
 #include <errno.h>
 #include <libiberty/libiberty.h>
@@ -53,9 +54,7 @@ static void send_reply(void *context) {
 
 static void answer(struct caller *caller, const struct reply *reply) {
     struct client *client = (struct client *)caller;
-    FILE *out = open_memstream(&client->output, &client->output_size);
-    if (!out)
-        xmalloc_failed(0);
+    FILE *out = open_memory_stream(&client->output, &client->output_size);
     reply_write(reply, out);
     fclose(out);
     client->stage = WRITING;

@@ -8,13 +8,13 @@
 /* A floor that wrapped round would end heap sampling, so half its range is left to `set`. */
 #define HIGHEST_NUDGED_FLOOR (UINT64_C(1) << 63)
 
-struct request request_send(struct host *host, enum errand_kind kind) {
+struct errand_request errand_request_send(struct host *host, enum errand_kind kind) {
     static uint64_t last_ticket;
-    struct request request = {.kind = kind,
-                              .host_serial = host->serial,
-                              .ticket = ++last_ticket,
-                              .pid = host->pid,
-                              .program = xstrdup(host->image->program)};
+    struct errand_request request = {.kind = kind,
+                                     .host_serial = host->serial,
+                                     .ticket = ++last_ticket,
+                                     .pid = host->pid,
+                                     .program = xstrdup(host->image->program)};
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         request.figures[figure] = FIGURE_UNKNOWN;
     if (kind == ERRAND_PURGE && host_is_in_procfs(host))
@@ -24,10 +24,10 @@ struct request request_send(struct host *host, enum errand_kind kind) {
     return request;
 }
 
-void request_clear(struct request *request) {
+void errand_request_clear(struct errand_request *request) {
     free(request->program);
     free(request->allocator);
-    *request = (struct request){0};
+    *request = (struct errand_request){0};
 }
 
 static struct host *find_host(uint64_t serial) {
@@ -37,7 +37,7 @@ static struct host *find_host(uint64_t serial) {
     return NULL;
 }
 
-struct host *request_host(const struct request *request) {
+struct host *errand_request_host(const struct errand_request *request) {
     struct host *host = find_host(request->host_serial);
     return host && host->stage == HOST_RUNNING ? host : NULL;
 }
@@ -51,7 +51,8 @@ static const char *allocator_name(const struct host *host, enum allocator_kind k
     return number ? lbasename(host->image->modules[number - 1]->binary->path) : "unknown";
 }
 
-static void take_answer(struct request *request, struct host *host, const struct errand *errand) {
+static void take_answer(struct errand_request *request, struct host *host,
+                        const struct errand *errand) {
     uint32_t outcome = errand->outcome;
     request->state = outcome == ERRAND_DONE        ? REQUEST_DONE
                      : outcome == ERRAND_FORBIDDEN ? REQUEST_FORBIDDEN
@@ -70,7 +71,7 @@ static void take_answer(struct request *request, struct host *host, const struct
     }
 }
 
-void request_check(struct request *request) {
+void errand_request_check(struct errand_request *request) {
     if (request->state != REQUEST_PENDING)
         return;
     /* One that has just ended may have answered first. */
@@ -92,10 +93,11 @@ void request_check(struct request *request) {
         request->state = REQUEST_ENDED;
 }
 
-void requests_nudge(const struct request *requests, size_t count) {
+void requests_nudge(const struct errand_request *requests, size_t count) {
     const struct channel *last = NULL;
-    for (const struct request *request = requests; request < requests + count; request++) {
-        const struct host *host = request->state == REQUEST_PENDING ? request_host(request) : NULL;
+    for (const struct errand_request *request = requests; request < requests + count; request++) {
+        const struct host *host =
+            request->state == REQUEST_PENDING ? errand_request_host(request) : NULL;
         if (!host || host->channel == last)
             continue;
         last = host->channel;

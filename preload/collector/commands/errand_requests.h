@@ -3,7 +3,7 @@
 
 #include "preload/collector/hosts/host.h"
 
-enum request_state {
+enum errand_request_state {
     REQUEST_PENDING,
     REQUEST_DONE,
     REQUEST_FORBIDDEN,
@@ -15,9 +15,9 @@ enum request_state {
 };
 
 /* Outlives its host, so it keeps what is to be said about it. */
-struct request {
+struct errand_request {
     enum errand_kind kind;
-    enum request_state state;
+    enum errand_request_state state;
     uint64_t host_serial, ticket;
     pid_t pid;
     char *program;
@@ -25,14 +25,14 @@ struct request {
     int64_t figures[FIGURE_COUNT];
 };
 
-struct request request_send(struct host *host, enum errand_kind kind);
-void request_clear(struct request *request);
+struct errand_request errand_request_send(struct host *host, enum errand_kind kind);
+void errand_request_clear(struct errand_request *request);
 
 /* NULL once it has ended. */
-struct host *request_host(const struct request *request);
+struct host *errand_request_host(const struct errand_request *request);
 
 /* Takes the host's answer, if it has come. */
-void request_check(struct request *request);
+void errand_request_check(struct errand_request *request);
 
 /* Sends the next allocation of every thread of these requests' hosts to a safe point. */
-void requests_nudge(const struct request *requests, size_t count);
+void requests_nudge(const struct errand_request *requests, size_t count);

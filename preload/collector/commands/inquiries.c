@@ -18,7 +18,7 @@ struct inquiry {
     bool with_environment;
     struct caller *caller; /* NULL once it is answered; a gc stays on for its pending hosts. */
     int64_t began_ns, reminder_age_ns;
-    struct request *requests;
+    struct errand_request *requests;
     size_t count;
     struct inquiry *next;
 };
@@ -26,7 +26,7 @@ struct inquiry {
 static struct inquiry *inquiries; /* Oldest first. */
 static size_t waiting_callers;
 
-static void begin_item(const struct request *request, struct reply *reply) {
+static void begin_item(const struct errand_request *request, struct reply *reply) {
     reply_item(reply, "hosts");
     reply_number(reply, "pid", request->pid);
     reply_text(reply, "program", request->program);
@@ -35,7 +35,7 @@ static void begin_item(const struct request *request, struct reply *reply) {
 static void list_for_each(const struct inquiry *inquiry, struct reply *reply,
                           void (*list)(struct host *host, struct reply *reply)) {
     for (size_t i = 0; i < inquiry->count; i++) {
-        struct host *host = request_host(&inquiry->requests[i]);
+        struct host *host = errand_request_host(&inquiry->requests[i]);
         if (host)
             list(host, reply);
     }
@@ -44,8 +44,8 @@ static void list_for_each(const struct inquiry *inquiry, struct reply *reply,
 static void describe_info(const struct inquiry *inquiry, struct reply *reply) {
     process_facts_describe_system(reply);
     for (size_t i = 0; i < inquiry->count; i++) {
-        const struct request *request = &inquiry->requests[i];
-        struct host *host = request_host(request);
+        const struct errand_request *request = &inquiry->requests[i];
+        struct host *host = errand_request_host(request);
         begin_item(request, reply);
         if (host)
             process_facts_describe(host, reply);
@@ -62,7 +62,7 @@ static void describe_info(const struct inquiry *inquiry, struct reply *reply) {
 static void describe_gc(const struct inquiry *inquiry, struct reply *reply) {
     reply->failed = true;
     for (size_t i = 0; i < inquiry->count; i++) {
-        const struct request *request = &inquiry->requests[i];
+        const struct errand_request *request = &inquiry->requests[i];
         begin_item(request, reply);
         allocator_report_purge(request, reply);
         reply->failed &= request->state != REQUEST_DONE && request->state != REQUEST_PENDING;
@@ -73,14 +73,14 @@ static void describe_gc(const struct inquiry *inquiry, struct reply *reply) {
 static void keep_for_log(struct inquiry *inquiry) {
     size_t kept = 0;
     for (size_t i = 0; i < inquiry->count; i++) {
-        struct request *request = &inquiry->requests[i];
+        struct errand_request *request = &inquiry->requests[i];
         bool is_late = request->kind == ERRAND_PURGE && request->state == REQUEST_PENDING;
-        struct host *host = is_late ? request_host(request) : NULL;
+        struct host *host = is_late ? errand_request_host(request) : NULL;
         if (host && !host->has_late_purge) {
             host->has_late_purge = true;
             inquiry->requests[kept++] = *request;
         } else {
-            request_clear(request);
+            errand_request_clear(request);
         }
     }
     inquiry->count = kept;
@@ -89,7 +89,7 @@ static void keep_for_log(struct inquiry *inquiry) {
 static void log_outcomes(struct inquiry *inquiry) {
     size_t kept = 0;
     for (size_t i = 0; i < inquiry->count; i++) {
-        struct request *request = &inquiry->requests[i];
+        struct errand_request *request = &inquiry->requests[i];
         if (request->state == REQUEST_PENDING) {
             inquiry->requests[kept++] = *request;
             continue;
@@ -97,10 +97,10 @@ static void log_outcomes(struct inquiry *inquiry) {
         struct reply reply = {0};
         allocator_report_purge(request, &reply);
         caller_answer(&log_caller, &reply);
-        struct host *host = request_host(request);
+        struct host *host = errand_request_host(request);
         if (host)
             host->has_late_purge = false;
-        request_clear(request);
+        errand_request_clear(request);
     }
     inquiry->count = kept;
 }
@@ -117,7 +117,7 @@ static void answer(struct inquiry *inquiry) {
 static void tend(struct inquiry *inquiry) {
     bool is_pending = false;
     for (size_t i = 0; i < inquiry->count; i++) {
-        request_check(&inquiry->requests[i]);
+        errand_request_check(&inquiry->requests[i]);
         is_pending |= inquiry->requests[i].state == REQUEST_PENDING;
     }
     int64_t age_ns = now_ns() - inquiry->began_ns;
@@ -150,8 +150,9 @@ void inquiries_begin(const struct command *command, struct caller *caller) {
                                 .reminder_age_ns = FIRST_REMINDER_NS};
     waiting_callers++;
     FOR_EACH_HOST(host)
-        if (host_is_profiled(host) && (!command->pid || host->pid == command->pid))
-            ARRAY_APPEND(inquiry->requests, inquiry->count, request_send(host, inquiry->kind));
+        if (host_is_picked(host, command->pid))
+            ARRAY_APPEND(inquiry->requests, inquiry->count,
+                         errand_request_send(host, inquiry->kind));
     requests_nudge(inquiry->requests, inquiry->count);
 }
 

@@ -75,7 +75,7 @@ static void start_job(struct binary *binary, bool is_for_near_names, size_t inde
                        .near = near_names[index]};
     pthread_t thread;
     has_thread = has_thread || (sem_init(&has_job, 0, 0) == 0 &&
-                                budget_start_thread(work, STACK_BYTES, &thread) == 0);
+                                budget_start_thread(work, NULL, STACK_BYTES, &thread) == 0);
     if (has_thread)
         sem_post(&has_job);
     else

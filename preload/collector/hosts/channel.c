@@ -4,6 +4,7 @@
 #include "preload/collector/base/loop.h"
 #include "preload/collector/hosts/segment.h"
 #include "proto/format.h"
+#include "proto/list.h"
 
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
@@ -44,13 +45,9 @@ static void *listen_to_doorbell(void *argument) {
 
 /* Without the thread the channel is still read at every tick. */
 static void start_listener(struct channel *channel) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, LISTENER_STACK_BYTES);
     channel->has_listener = true;
-    if (pthread_create(&channel->listener, &attributes, listen_to_doorbell, channel))
+    if (budget_start_thread(listen_to_doorbell, channel, LISTENER_STACK_BYTES, &channel->listener))
         channel->has_listener = false;
-    pthread_attr_destroy(&attributes);
 }
 
 static void *map_part(int fd, size_t offset, size_t size) {
@@ -116,10 +113,7 @@ struct channel *channel_open(int fd, int segment_id, pid_t sender) {
 void channel_release(struct channel *channel) {
     if (--channel->users)
         return;
-    struct channel **link = &channels;
-    while (*link != channel)
-        link = &(*link)->next;
-    *link = channel->next;
+    LIST_UNLINK(channels, channel);
     if (atomic_exchange(&channel->has_listener, false)) {
         channel_signal(&channel->header->doorbell, 1);
         pthread_join(channel->listener, NULL);

@@ -5,6 +5,7 @@
 #include "preload/collector/base/run.h"
 #include "preload/collector/hosts/handicaps.h"
 #include "preload/collector/hosts/spans.h"
+#include "proto/list.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -89,10 +90,7 @@ void host_forget_counts(struct host *host) {
 }
 
 void host_destroy(struct host *host) {
-    struct host **link = &hosts;
-    while (*link != host)
-        link = &(*link)->next;
-    *link = host->next;
+    LIST_UNLINK(hosts, host);
     host_forget_counts(host);
     image_release(host->image);
     channel_return_slot(host->channel, host->slot_index, host->slot);

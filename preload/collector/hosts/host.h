@@ -80,6 +80,11 @@ static inline bool host_is_profiled(const struct host *host) {
     return host->stage == HOST_RUNNING && host->image->is_selected;
 }
 
+/* By a command that names this pid, or with 0 none. */
+static inline bool host_is_picked(const struct host *host, pid_t pid) {
+    return host_is_profiled(host) && (!pid || host->pid == pid);
+}
+
 void host_charge(struct host *host, enum source source, struct sample_key key, double count,
                  double amount);
 

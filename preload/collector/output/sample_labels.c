@@ -1,23 +1,5 @@
 #include "preload/collector/output/sample_labels.h"
 
-static const char *const own_keys[OWN_LABEL_COUNT] = {
-    [LABEL_PID] = "pid",
-    [LABEL_THREAD] = "thread",
-    [LABEL_TID] = "tid",
-    [LABEL_LOCK] = "lock",
-    [LABEL_WAIT] = "wait",
-    [LABEL_STATE] = "state",
-    [LABEL_HOLDER] = "holder",
-    [LABEL_SCOPE] = "scope",
-    [LABEL_SPAN] = "span",
-    [LABEL_ROOT_SCOPE] = "root_scope",
-    [LABEL_ROOT_SPAN] = "root_span",
-    [LABEL_PARENT_SPAN] = "parent_span",
-    [LABEL_FRAME] = "frame",
-    [LABEL_START] = "start",
-    [LABEL_BUCKET] = "bucket",
-};
-
 static struct profile_label text_label(struct profile *profile, const char *key, const char *text) {
     return (struct profile_label){profile_add_string(profile, key),
                                   .text = profile_add_string(profile, text)};
@@ -34,7 +16,7 @@ void sample_labels_prepare(struct sample_labels *labels, struct profile *profile
                                      .settings_count = users.count,
                                      .pid = snapshot->has_ids ? snapshot->pid : 0};
     for (enum own_label key = 0; key < OWN_LABEL_COUNT; key++)
-        labels->keys[key] = profile_add_string(profile, own_keys[key]);
+        labels->keys[key] = profile_add_string(profile, own_label_keys[key]);
     for (size_t i = 0; i < users.count; i++)
         labels->from_settings[i] = text_label(profile, users.pairs[i].key, users.pairs[i].value);
 }

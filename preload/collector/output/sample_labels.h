@@ -4,25 +4,6 @@
 #include "preload/collector/windows/snapshot.h"
 #include "proto/profile.h"
 
-enum own_label {
-    LABEL_PID,
-    LABEL_THREAD,
-    LABEL_TID,
-    LABEL_LOCK,
-    LABEL_WAIT,
-    LABEL_STATE,
-    LABEL_HOLDER,
-    LABEL_SCOPE,
-    LABEL_SPAN,
-    LABEL_ROOT_SCOPE,
-    LABEL_ROOT_SPAN,
-    LABEL_PARENT_SPAN,
-    LABEL_FRAME,
-    LABEL_START,
-    LABEL_BUCKET,
-    OWN_LABEL_COUNT,
-};
-
 struct sample_labels {
     struct profile_label list[2 * MOST_LABELS + OWN_LABEL_COUNT];
     uint32_t count;

@@ -14,7 +14,6 @@
 #include "proto/pprof_writer.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,33 +33,7 @@ static clockid_t writer_clock;
 static _Atomic int64_t profile_began_ns;
 static atomic_bool is_in_trial; /* The work is on another process's clock. */
 
-static uint64_t last_number;
 static size_t unwritten_intervals, unanswered;
-
-uint64_t batch_next_number(void) {
-    return ++last_number;
-}
-
-bool batch_was_ever_numbered(void) {
-    return last_number != 0;
-}
-
-struct batch *batch_create(const char *name, uint64_t number, kind_set kinds) {
-    struct batch *batch = XCNEW(struct batch);
-    snprintf(batch->name, sizeof batch->name, "%s", name);
-    batch->number = number;
-    batch->kinds = kinds;
-    batch->snapshots_end = &batch->snapshots;
-    return batch;
-}
-
-struct batch *batch_create_dump(const char *name, kind_set kinds) {
-    static uint64_t dump_count;
-    struct batch *batch = batch_create(name, batch_next_number(), kinds);
-    if (!*name)
-        snprintf(batch->name, sizeof batch->name, "dump%" PRIu64, ++dump_count);
-    return batch;
-}
 
 /* Most programs never wait for a mutex, so advice on the other kinds is logged only for those who
  * picked them. It is in the profile either way. */
@@ -68,26 +41,6 @@ static void pass_on_advice(struct batch *batch, const struct snapshot *snapshot)
     bool was_picked = !kinds_have(batch->kinds, KIND_CPU) || snapshot->kind == KIND_CPU;
     if (snapshot->advice && was_picked)
         reply_say(&batch->reply, "%s", snapshot->advice);
-}
-
-void batch_add_host(struct batch *batch, const struct host *host, const struct tally *tally,
-                    kind_set kinds) {
-    if (tally->records[SOURCE_SPANS] && !batch->is_fetch)
-        kinds |= 1u << KIND_SPANS;
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (!kinds_have(kinds, kind))
-            continue;
-        struct snapshot *snapshot = snapshot_take(host, tally, kind);
-        if (snapshot->is_empty && !host->is_first && !batch->is_fetch) {
-            snapshot_destroy(snapshot);
-            continue;
-        }
-        if (!batch->is_fetch)
-            snapshot_comment(snapshot, "window: %s of run %016" PRIx64 ", number %" PRIu64,
-                             batch->name, run.address.run_id, batch->number);
-        *batch->snapshots_end = snapshot;
-        batch->snapshots_end = &snapshot->next;
-    }
 }
 
 /* The snapshots that make one profile: from `first` up to `end`. */
@@ -241,7 +194,7 @@ static void *work(void *unused) {
 
 bool writer_start(void) {
     pthread_t thread;
-    return budget_start_thread(work, STACK_BYTES, &thread) == 0 &&
+    return budget_start_thread(work, NULL, STACK_BYTES, &thread) == 0 &&
            pthread_getcpuclockid(thread, &writer_clock) == 0;
 }
 

@@ -219,7 +219,7 @@ bool perf_events_request(const struct perf_request *request) {
     if (!is_started) {
         is_started = true;
         pthread_t thread;
-        int error = budget_start_thread(work, STACK_BYTES, &thread);
+        int error = budget_start_thread(work, NULL, STACK_BYTES, &thread);
         if (error) /* Otherwise the thread may have stored a refusal already. */
             refusal = error;
     }

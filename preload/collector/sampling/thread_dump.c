@@ -137,7 +137,7 @@ static bool collect_answers(struct host *host) {
 }
 
 static bool is_picked(const struct host *host, pid_t only_pid) {
-    return host_is_profiled(host) && (!only_pid || host->pid == only_pid);
+    return host_is_picked(host, only_pid);
 }
 
 void thread_dump_gather(pid_t only_pid) {

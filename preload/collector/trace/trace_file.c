@@ -150,9 +150,7 @@ static void compress_text(struct trace_file *file) {
 }
 
 static void begin_text(struct trace_file *file, const struct trace_part *part) {
-    file->json.out = open_memstream(&file->text, &file->text_size);
-    if (!file->json.out)
-        xmalloc_failed(BUFSIZ);
+    file->json.out = open_memory_stream(&file->text, &file->text_size);
     file->json.pid = part->pid;
     file->json.names =
         code_names_begin(part->modules, part->module_count, part->jit_map, file->json.symbols);
@@ -194,8 +192,7 @@ static uint8_t *try_symbols(const void *context, size_t *size) {
     const struct trace_part *part = context;
     struct trace_json json = trace_json_copy(&part->file->json);
     char *text;
-    if (!(json.out = open_memstream(&text, size)))
-        xmalloc_failed(BUFSIZ);
+    json.out = open_memory_stream(&text, size);
     for (size_t i = 0; i < part->events.count; i++)
         trace_json_add(&json, &part->events.items[i]);
     trace_json_end_slices(&json);

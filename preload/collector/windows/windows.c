@@ -8,6 +8,7 @@
 #include "preload/collector/sampling/thread_dump.h"
 #include "preload/collector/trace/trace.h"
 #include "preload/collector/windows/saved_scopes.h"
+#include "proto/list.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -113,10 +114,7 @@ void window_close(struct window *window, struct caller *caller) {
     FOR_EACH_HOST(host)
         close_tally(window, host, batch);
     writer_submit(batch);
-    struct window **link = &windows;
-    while (*link != window)
-        link = &(*link)->next;
-    *link = window->next;
+    LIST_UNLINK(windows, window);
     free(window);
 }
 
