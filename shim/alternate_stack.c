@@ -6,6 +6,7 @@
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/sampling_signal.h"
 #include "preload/recorder/seccomp_filters.h"
+#include "preload/recorder/signal_actions.h"
 #include "shim/next.h"
 
 enum { HANDLER_BYTES = 2048 }; /* Beyond the kernel's frame. */
@@ -21,7 +22,7 @@ int alternate_stack_set_action(int number, const struct sigaction *action,
     struct sigaction guarded;
     if (action && action->sa_flags & SA_ONSTACK) {
         guarded = *action;
-        added_to_mask[number] = sampling_signal_taken_bits() & ~guarded.sa_mask.__val[0];
+        added_to_mask[number] = signal_actions_taken_bits() & ~guarded.sa_mask.__val[0];
         guarded.sa_mask.__val[0] |= added_to_mask[number];
         action = &guarded;
     }
@@ -45,10 +46,10 @@ static void guard_handlers(void) {
 }
 
 HOOK int sigaltstack(const stack_t *stack, stack_t *previous) {
-    if (stack && !(stack->ss_flags & SS_DISABLE) && sampling_signal_taken_bits()) {
+    if (stack && !(stack->ss_flags & SS_DISABLE) && signal_actions_taken_bits()) {
         size_t frame_bytes = sysconf(_SC_MINSIGSTKSZ);
         if (stack->ss_size < frame_bytes + HANDLER_BYTES)
-            sampling_signal_avoid_alternate_stacks();
+            signal_actions_avoid_alternate_stacks();
         if (stack->ss_size < 2 * frame_bytes + HANDLER_BYTES)
             guard_handlers();
     }

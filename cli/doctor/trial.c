@@ -4,6 +4,7 @@
 #include "cli/doctor/patient.h"
 #include "cli/launch.h"
 #include "preload/control/settings.h"
+#include "proto/conventions.h"
 #include "proto/format.h"
 #include "proto/pprof_reader.h"
 
@@ -76,9 +77,10 @@ static bool read_profile(struct trial *trial, const char *path) {
     }
     bool is_cpu = profile_find_sample_type(profile, "cpu") >= 0;
     if (is_cpu) {
-        trial->has_cpu_timer = !has_comment(profile, "note: a thread could not get a CPU timer");
+        trial->has_cpu_timer =
+            !has_comment(profile, COMMENT_NOTE "a thread could not get a CPU timer");
         trial->has_perf_samples = has_comment(profile, "cpu timer: perf");
-        trial->has_libunwind = !has_comment(profile, "note: libunwind cannot be loaded");
+        trial->has_libunwind = !has_comment(profile, COMMENT_NOTE "libunwind cannot be loaded");
     }
     if (profile_find_sample_type(profile, "spans") >= 0)
         trial->has_timed_calls = profile->sample_count > 0;

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "cli/complain.h"
+#include "proto/conventions.h"
 #include "proto/utf8.h"
 
 #define KEY_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_."
-#define OTHER_VALUE "[other]"
 
 enum { KEY_SIZE = 256, LONGEST_VALUE = 2048 };
 
@@ -107,10 +107,10 @@ static const char *admit_value(struct series_key *key, const char *value) {
     if (key->value_count < MOST_VALUES_OF_KEY)
         return key->values[key->value_count++] = xstrdup(value);
     if (!key->is_full)
-        complain("the label %s has had %d values; new ones are sent as " OTHER_VALUE, key->name,
+        complain("the label %s has had %d values; new ones are sent as " OTHER_NAME, key->name,
                  MOST_VALUES_OF_KEY);
     key->is_full = true;
-    return OTHER_VALUE;
+    return OTHER_NAME;
 }
 
 uint32_t series_pick_labels(struct series *series, struct profile *into, const struct profile *from,

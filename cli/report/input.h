@@ -5,12 +5,8 @@
 #include "cli/options.h"
 #include "cli/remote.h"
 #include "preload/control/kinds.h"
+#include "proto/conventions.h"
 #include "proto/profile.h"
-
-/* How the comments that libprof writes begin. */
-#define COMMENT_COMMAND "command: "
-#define COMMENT_NOTE "note: "
-#define COMMENT_WINDOW "window: "
 
 struct input_file {
     char *path;

@@ -39,6 +39,7 @@ collector_library = static_library(
   'functions/wanted_functions.c',
   'hosts/admission.c',
   'hosts/channel.c',
+  'hosts/frozen_code.c',
   'hosts/handicaps.c',
   'hosts/heap_growth.c',
   'hosts/host.c',

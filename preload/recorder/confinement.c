@@ -2,8 +2,8 @@
 
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
-#include "preload/recorder/sampling_signal.h"
 #include "preload/recorder/seccomp_filters.h"
+#include "preload/recorder/signal_actions.h"
 #include "preload/recorder/tree.h"
 
 #include <linux/seccomp.h>
@@ -71,7 +71,7 @@ void confinement_before_filter(const void *program, unsigned flags) {
     bool may_change_handlers = seccomp_filters_allow(SYS_rt_sigaction, (const long[6]){SIGURG});
     seccomp_filters_add(filter->filter, filter->len);
     if (may_change_handlers && !seccomp_filters_allow(SYS_rt_sigreturn, (const long[6]){0})) {
-        sampling_signal_give_up();
+        signal_actions_give_up();
         membership_report(HANDICAP_NO_SIGNALS);
     }
     for (size_t i = 0; i < COUNT_OF(own_calls); i++)
@@ -85,7 +85,7 @@ void confinement_before_filter(const void *program, unsigned flags) {
 void confinement_before_strict_mode(void) {
     if (seccomp_filters_exist) /* The kernel will refuse. */
         return;
-    sampling_signal_give_up();
+    signal_actions_give_up();
     membership_report(HANDICAP_NO_SIGNALS);
     membership_stop_recording();
     seccomp_filters_forbid_all();

@@ -25,6 +25,7 @@ recorder_sources = files(
   'requests.c',
   'sampling_signal.c',
   'seccomp_filters.c',
+  'signal_actions.c',
   'sockets.c',
   'spans.c',
   'stacks.c',

@@ -3,29 +3,11 @@
 #include "preload/recorder/cpu_sampler.h"
 #include "preload/recorder/kernel.h"
 #include "preload/recorder/membership.h"
-#include "preload/recorder/seccomp_filters.h"
+#include "preload/recorder/signal_actions.h"
 #include "preload/recorder/stacks.h"
 #include "preload/recorder/watched_functions.h"
 
 #include <errno.h>
-#include <string.h>
-
-/* libc's own name for sigaction, which the shim leaves alone. */
-extern int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
-
-enum { ACTION_COPIES = 4 };
-
-static struct candidate {
-    int number;
-    atomic_bool is_taken;
-    /* The host's action. A handler on another thread may be reading the one before it. */
-    struct sigaction *_Atomic action;
-    struct sigaction copies[ACTION_COPIES];
-    _Atomic unsigned changes;
-} candidates[] = {{.number = SIGURG}, {.number = SIGWINCH}};
-
-static atomic_bool avoids_alternate_stacks;
-static _Atomic sighandler_t go_handler;
 
 static THREAD_LOCAL struct {
     int number;
@@ -35,13 +17,9 @@ static THREAD_LOCAL struct {
     bool has_just_moved; /* A perf event may still be sending the spare signal. */
 } self;
 
-static struct candidate *candidate_for(int number) {
-    return &candidates[number != candidates[0].number];
-}
-
 /* The one that the calling thread's samples do not use. */
-static struct candidate *spare(void) {
-    return &candidates[self.number == candidates[0].number];
+static int spare(void) {
+    return self.number == FIRST_SIGNAL ? SECOND_SIGNAL : FIRST_SIGNAL;
 }
 
 static uint64_t *bits_of(sigset_t *set) {
@@ -49,7 +27,7 @@ static uint64_t *bits_of(sigset_t *set) {
 }
 
 static bool blocks_spare(uint64_t mask) {
-    return mask & signal_bit(spare()->number);
+    return mask & signal_bit(spare());
 }
 
 static bool hides_block(uint64_t real_mask) {
@@ -58,57 +36,6 @@ static bool hides_block(uint64_t real_mask) {
 
 static uint64_t as_host_sees(uint64_t real_mask) {
     return real_mask | (hides_block(real_mask) ? signal_bit(self.number) : 0);
-}
-
-static bool has_handler(const struct sigaction *action) {
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
-/* Go preempts goroutines with SIGURG and hangs if one merges with a pending sample. Its handler
- * does not mind extra calls. It also sets masks without libc. */
-static bool is_go_handler(int number, const struct sigaction *action) {
-    return number == SIGURG && has_handler(action) && action->sa_handler == go_handler;
-}
-
-/* A C program may install its handler in the same way, but its compiler leaves unwind data. */
-static void look_for_go(int number, const struct sigaction *action) {
-    const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-    if (number == SIGURG && has_handler(action) && (action->sa_flags & flags) == flags &&
-        sigismember(&action->sa_mask, SIGSEGV) && sigismember(&action->sa_mask, SIGRTMAX) &&
-        !stacks_has_unwind_data(action->sa_handler))
-        go_handler = action->sa_handler;
-}
-
-static void handle_signal(int number, siginfo_t *info, void *context);
-
-static bool install_handler(struct candidate *candidate) {
-    /* Samples never interrupt a system call, so the flags can be as the host's handler needs. */
-    const struct sigaction *host = candidate->action;
-    int flags = SA_RESTART | (avoids_alternate_stacks ? 0 : SA_ONSTACK);
-    if (has_handler(host))
-        flags =
-            host->sa_flags & (is_go_handler(candidate->number, host) ? flags | SA_ONSTACK : flags);
-    struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | flags};
-    /* Unlike sigfillset, this holds back cancellation too. */
-    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
-    return __sigaction(candidate->number, &action, NULL) == 0;
-}
-
-static bool may_change_action(int number) {
-    return seccomp_filters_allow(SYS_rt_sigaction, (const long[6]){number});
-}
-
-static bool take(struct candidate *candidate) {
-    if (candidate->is_taken)
-        return true;
-    struct sigaction *found = &candidate->copies[candidate->changes++ % ACTION_COPIES];
-    if (!may_change_action(candidate->number) || __sigaction(candidate->number, NULL, found))
-        return false;
-    if (found->sa_sigaction != handle_signal) /* Or another thread has just done this. */
-        candidate->action = found;
-    if (install_handler(candidate))
-        candidate->is_taken = true;
-    return candidate->is_taken;
 }
 
 static bool is_pending(int number) {
@@ -144,23 +71,23 @@ static SLOW_PATH bool take_hosts_pending(int number, siginfo_t *info) {
 /* With signals blocked. */
 static SLOW_PATH void clear_samples_from_spare(void) {
     siginfo_t info;
-    if (take_hosts_pending(spare()->number, &info))
-        make_pending_again(spare()->number, &info);
+    if (take_hosts_pending(spare(), &info))
+        make_pending_again(spare(), &info);
 }
 
 /* With signals blocked. Takes the calling thread's samples to the spare signal, and returns the
  * real mask that goes with the host's. Where that cannot be done, samples wait while it blocks. */
 static SLOW_PATH uint64_t move_to_spare(uint64_t host_mask) {
-    int number = spare()->number;
+    int number = spare();
     bool blocks_only_spare = blocks_spare(host_mask) && !(host_mask & signal_bit(self.number));
-    if (blocks_only_spare || is_pending(number) || !take(spare()))
+    if (blocks_only_spare || is_pending(number) || !signal_action_take(number))
         return host_mask;
     self.follows_spare = blocks_spare(host_mask);
     self.number = number;
     self.has_just_moved = true;
     cpu_sampler_follow_signal();
     watched_functions_follow_signal();
-    if (is_pending(spare()->number))
+    if (is_pending(spare()))
         clear_samples_from_spare();
     return host_mask & ~signal_bit(number);
 }
@@ -173,21 +100,18 @@ static void move_outside_handler(void) {
     restore_signals(mask);
 }
 
-static bool is_ordinary_handler(int number, const struct sigaction *action) {
-    return has_handler(action) && !is_go_handler(number, action);
-}
-
 /* A signal sent to a thread is lost if a sample is pending under the same number. */
 static bool is_in_way_of_handler(uint64_t real_mask) {
-    return is_ordinary_handler(self.number, candidate_for(self.number)->action) &&
-           spare()->is_taken && !has_handler(spare()->action) && !blocks_spare(real_mask);
+    return signal_action_host_handler(self.number) == HOST_HANDLER_ORDINARY &&
+           signal_action_is_taken(spare()) &&
+           signal_action_host_handler(spare()) == HOST_HANDLER_NONE && !blocks_spare(real_mask);
 }
 
 /* The other threads follow at their next samples. */
 static void make_way_for_handler(void) {
     uint64_t mask;
-    if (take(&candidates[1]) && self.number && change_signal_mask(SIG_BLOCK, NULL, &mask) &&
-        is_in_way_of_handler(mask))
+    if (signal_action_take(SECOND_SIGNAL) && self.number &&
+        change_signal_mask(SIG_BLOCK, NULL, &mask) && is_in_way_of_handler(mask))
         move_outside_handler();
 }
 
@@ -198,26 +122,11 @@ static void after_sample(int number, const siginfo_t *info, uint64_t *real_mask)
             cpu_sampler_ask_for_perf();
     } else if (UNLIKELY(self.has_just_moved)) {
         self.has_just_moved = controls->perf_offered && info->si_code != POLL_IN;
-        if (blocks_spare(*real_mask) && is_pending(spare()->number))
+        if (blocks_spare(*real_mask) && is_pending(spare()))
             clear_samples_from_spare();
     } else if (UNLIKELY(is_in_way_of_handler(*real_mask))) {
         *real_mask = move_to_spare(*real_mask);
     }
-}
-
-static SLOW_PATH void call_host_handler(int number, siginfo_t *info, ucontext_t *context) {
-    struct sigaction action = *candidate_for(number)->action;
-    if (!has_handler(&action))
-        return;
-    if (action.sa_flags & SA_RESETHAND)
-        sampling_signal_set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    uint64_t mask = *bits_of(&context->uc_sigmask) | *bits_of(&action.sa_mask) |
-                    (action.sa_flags & SA_NODEFER ? 0 : signal_bit(number));
-    restore_signals(mask);
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(number, info, context);
-    else
-        action.sa_handler(number);
 }
 
 static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
@@ -232,7 +141,7 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
      * for the same hit again, or raise the signal for ever. */
     if (UNLIKELY(is_sample && (is_hit || is_breakpoint || *real_mask & signal_bit(number))))
         is_sample = !take_hosts_pending(number, info);
-    bool is_for_go = is_go_handler(number, candidate_for(number)->action);
+    bool is_for_go = signal_action_host_handler(number) == HOST_HANDLER_GO;
     /* If it came although that mask blocks it, the host let it in, with sigsuspend or the like. */
     bool must_wait = !is_sample && !is_for_go && number == self.number && hides_block(*real_mask) &&
                      !(*real_mask & signal_bit(number));
@@ -246,11 +155,11 @@ static void handle_signal(int number, siginfo_t *info, void *context_pointer) {
     }
     errno = saved_errno;
     if (is_for_go || (!is_sample && !must_wait))
-        call_host_handler(number, info, context);
+        signal_action_run(number, info, context);
 }
 
 bool sampling_signal_start(void) {
-    return take(&candidates[0]);
+    return signal_actions_start(handle_signal);
 }
 
 int sampling_signal_number(void) {
@@ -261,12 +170,11 @@ struct signal_inheritance sampling_signal_inheritance(void) {
     uint64_t mask = 0;
     if (self.follows_spare)
         change_signal_mask(SIG_BLOCK, NULL, &mask);
-    return (struct signal_inheritance){self.number ? self.number : candidates[0].number,
-                                       hides_block(mask)};
+    return (struct signal_inheritance){self.number ? self.number : FIRST_SIGNAL, hides_block(mask)};
 }
 
 void sampling_signal_begin_thread(struct signal_inheritance inheritance) {
-    if (!candidate_for(inheritance.number)->is_taken)
+    if (!signal_action_is_taken(inheritance.number))
         return;
     uint64_t bit = signal_bit(inheritance.number), mask = 0;
     change_signal_mask(SIG_BLOCK, NULL, &mask);
@@ -278,35 +186,17 @@ void sampling_signal_begin_thread(struct signal_inheritance inheritance) {
         move_outside_handler();
 }
 
-uint64_t sampling_signal_taken_bits(void) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        bits |= candidates[i].is_taken ? signal_bit(candidates[i].number) : 0;
-    return bits;
-}
-
 bool sampling_signal_is_taken(int number) {
     /* The child of a vfork shares this memory, but has handlers of its own. */
-    struct candidate *candidate = candidate_for(number);
-    return candidate->number == number && candidate->is_taken && !membership_is_borrowed();
+    return (number == FIRST_SIGNAL || number == SECOND_SIGNAL) && signal_action_is_taken(number) &&
+           !membership_is_borrowed();
 }
 
 void sampling_signal_set_action(int number, const struct sigaction *action,
                                 struct sigaction *previous) {
-    struct candidate *candidate = candidate_for(number);
-    struct sigaction *before = candidate->action;
-    if (action) {
-        struct sigaction *copy = &candidate->copies[candidate->changes++ % ACTION_COPIES];
-        *copy = *action;
-        look_for_go(number, copy);
-        before = atomic_exchange(&candidate->action, copy);
-        if (may_change_action(number))
-            install_handler(candidate);
-        if (is_ordinary_handler(number, copy))
-            make_way_for_handler();
-    }
-    if (previous)
-        *previous = *before;
+    signal_action_replace(number, action, previous);
+    if (action && signal_action_host_handler(number) == HOST_HANDLER_ORDINARY)
+        make_way_for_handler();
 }
 
 static uint64_t apply_change(int how, uint64_t mask, uint64_t named) {
@@ -339,7 +229,7 @@ static bool may_open_gap(int how, uint64_t named) {
 int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset_t *), int how,
                                 const sigset_t *set, sigset_t *previous) {
     const int number = self.number;
-    if (!number || !candidate_for(number)->is_taken)
+    if (!number || !signal_action_is_taken(number))
         return change_mask(how, set, previous);
     const uint64_t bit = signal_bit(number), named = set ? set->__val[0] : 0;
     sigset_t passed = {{how == SIG_UNBLOCK ? named : named & ~bit}}, before = {0};
@@ -366,7 +256,7 @@ int sampling_signal_change_mask(int (*change_mask)(int, const sigset_t *, sigset
 void sampling_signal_make_way(const sigset_t *awaited) {
     /* Who asks for every signal rarely gets either; the handler deals with it if one comes. */
     if (self.number && sampling_signal_is_taken(self.number) &&
-        sigismember(awaited, self.number) == 1 && sigismember(awaited, spare()->number) != 1)
+        sigismember(awaited, self.number) == 1 && sigismember(awaited, spare()) != 1)
         move_outside_handler();
 }
 
@@ -377,18 +267,4 @@ bool sampling_signal_absorb(const siginfo_t *info) {
     bool is_sample = absorb_sample(info);
     restore_signals(mask);
     return is_sample;
-}
-
-void sampling_signal_avoid_alternate_stacks(void) {
-    if (atomic_exchange(&avoids_alternate_stacks, true))
-        return;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i].is_taken && may_change_action(candidates[i].number))
-            install_handler(&candidates[i]);
-}
-
-void sampling_signal_give_up(void) {
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (atomic_exchange(&candidates[i].is_taken, false))
-            __sigaction(candidates[i].number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }

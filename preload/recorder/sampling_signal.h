@@ -28,9 +28,6 @@ struct signal_inheritance {
 struct signal_inheritance sampling_signal_inheritance(void);
 void sampling_signal_begin_thread(struct signal_inheritance inheritance);
 
-/* The signals that any thread's samples may arrive on, as a kernel mask. */
-uint64_t sampling_signal_taken_bits(void);
-
 /* Whether the host's changes to this signal's action must go through sampling_signal_set_action. */
 bool sampling_signal_is_taken(int number);
 void sampling_signal_set_action(int number, const struct sigaction *action,
@@ -45,9 +42,3 @@ void sampling_signal_make_way(const sigset_t *awaited);
 
 /* The host has waited for a signal and got this. True if it was a sample, which it must not see. */
 bool sampling_signal_absorb(const siginfo_t *info);
-
-/* From now on samples are taken on the stack that they interrupt. */
-void sampling_signal_avoid_alternate_stacks(void);
-
-/* No handler of libprof's runs after this. */
-void sampling_signal_give_up(void);

@@ -84,7 +84,8 @@ def reap_collectors():
 class Run:
     """One program, started at once in a folder of its own. `command` may be a function of that."""
 
-    def __init__(self, contender, command, core=None, stdin=subprocess.PIPE, stdout=subprocess.PIPE):
+    def __init__(self, contender, command, core=None, stdin=subprocess.PIPE,
+                 stdout=subprocess.PIPE):
         self.contender, self.box = contender, sandbox()
         command = command(self.box.folder) if callable(command) else command
         program = shutil.which(command[0], path=f"{PROGRAMS}:{PATH}")

@@ -34,10 +34,12 @@ def time_hooks(rounds):
 
 
 def time_others(rounds):
-    """jemalloc's profiler cannot be bypassed in its own process, so libc's malloc is the yardstick between two."""
+    """jemalloc's profiler cannot be bypassed in its own process, so libc's malloc is the
+    yardstick between two."""
     heading("`malloc` + `free`", "Added")
     results = [alternate(COUNTING_SHIM, "malloc", 1) for _ in range(rounds)]
-    row(f"{COUNTING_SHIM.name}, over the do-nothing one", added(column(results, "over_floor"), " ns", 2))
+    row(f"{COUNTING_SHIM.name}, over the do-nothing one",
+        added(column(results, "over_floor"), " ns", 2))
     differences = []
     for turn in range(rounds):
         results = {contender: alternate(contender, "malloc", 1)

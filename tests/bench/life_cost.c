@@ -1,6 +1,6 @@
-/* Usage: life_cost exec|fork|thread
+/* Usage: life_cost exec|fork|parent|thread
  * At each cue starts a few of these, each after the last has ended, and answers with the mean
- * nanoseconds for one. */
+ * nanoseconds for one. `parent` forks too, but counts only its own CPU time. */
 #include "tests/stress/cues.h"
 
 #include <pthread.h>
@@ -43,19 +43,20 @@ static void start_thread(void) {
 
 int main(int count, char **arguments) {
     require(count == 2, "usage");
-    void (*live)(void) = !strcmp(arguments[1], "exec")   ? execute
-                         : !strcmp(arguments[1], "fork") ? fork_once
-                                                         : start_thread;
+    void (*live)(void) = !strcmp(arguments[1], "exec")     ? execute
+                         : !strcmp(arguments[1], "thread") ? start_thread
+                                                           : fork_once;
+    int64_t (*clock_ns)(void) = !strcmp(arguments[1], "parent") ? thread_cpu_ns : wall_ns;
     /* On one core, so that the time is this process's own and not that of waking another core. */
     cpu_set_t core = {0};
     CPU_SET(sched_getcpu(), &core);
     require(!sched_setaffinity(0, sizeof core, &core), "sched_setaffinity");
     spin_for(200 * MILLISECOND); /* Until the window's first burst of samples is over. */
     for (int64_t mean_ns = 0; answer_and_wait(mean_ns);) {
-        int64_t start_ns = wall_ns();
+        int64_t start_ns = clock_ns();
         for (int i = 0; i < BATCH; i++)
             live();
-        mean_ns = (wall_ns() - start_ns) / BATCH;
+        mean_ns = (clock_ns() - start_ns) / BATCH;
     }
     return 0;
 }

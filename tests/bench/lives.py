@@ -30,7 +30,8 @@ def time_lives(what, rounds):
     contenders = [PLAIN, FLOOR_SHIM, ONLY_LIBUNWIND, LIBPROF]
     means_us = {contender: [] for contender in contenders}
     with contextlib.ExitStack() as stack:
-        runs = [stack.enter_context(Run(contender, ["life_cost", what])) for contender in contenders]
+        runs = [stack.enter_context(Run(contender, ["life_cost", what]))
+                for contender in contenders]
         for started in runs:
             started.process.stdout.readline()
         for turn in range(2 * rounds):
@@ -46,7 +47,7 @@ def lives(rounds):
     time_true(rounds)
     heading("From start to end", "Plain", "Do-nothing shim", "The same, with libunwind", "libprof")
     for title, what in [("An executed descendant", "exec"), ("A fork", "fork"),
-                        ("A thread", "thread")]:
+                        ("Of that, in the parent", "parent"), ("A thread", "thread")]:
         reap_collectors()
         plain, *others = time_lives(what, rounds).values()
         row(title, f"{statistics.median(plain):.0f} µs",

@@ -13,6 +13,7 @@ from figures import added, figure, heading, percent_more, rotated, row
 from harness.sandbox import WORKLOADS
 
 PEERS = [GPERFTOOLS_CPU, JEMALLOC_PROFILER, PERF, HEAPTRACK, GPERFTOOLS_HEAP]
+RUN_TWICE = "import runpy, sys\nfor _ in 1, 2: runpy.run_path(sys.argv[1])"
 QUIETLY = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
 
 
@@ -26,8 +27,7 @@ def write_text(path):
 def commands(folder):
     return {
         "sqlite3": ["sqlite3", ":memory:", f".read '{WORKLOADS / 'work.sql'}'"],
-        "python3": ["python3", "-c", "import runpy, sys\nfor _ in 1, 2: runpy.run_path(sys.argv[1])",
-                    WORKLOADS / "work.py"],
+        "python3": ["python3", "-c", RUN_TWICE, WORKLOADS / "work.py"],
         "xz": ["xz", "-c", write_text(folder / "words.txt")],
         "g++ -O2": ["g++", "-O2", "-c", WORKLOADS / "work.cc"],
     }
@@ -55,7 +55,8 @@ def time_alone(command, rounds):
 
 
 def programs(rounds):
-    heading("Program", "CPU time, plain again", "CPU time, libprof", "Plain", "Waiting", "Collector")
+    heading("Program", "CPU time, plain again", "CPU time, libprof", "Plain", "Waiting",
+            "Collector")
     with tempfile.TemporaryDirectory() as folder:
         for name, command in commands(Path(folder)).items():
             ratios = defaultdict(list)

@@ -11,6 +11,7 @@ EMPTY_HANDLER = Contender("empty handler", {"LD_PRELOAD": str(PROGRAMS / "floor_
 FAST_LIBPROF = LIBPROF.but(LIBPROF.name, LIBPROF_CPU_HZ=str(HZ))
 SAMPLERS = [
     EMPTY_HANDLER,
+    EMPTY_HANDLER.but("a handler that reads its CPU clock", READ_CLOCK="1"),
     FAST_LIBPROF,
     # Its usual timer stops at the kernel's tick rate.
     GPERFTOOLS_CPU.but(GPERFTOOLS_CPU.name, CPUPROFILE_FREQUENCY=str(HZ), CPUPROFILE_REALTIME="1"),
@@ -23,8 +24,8 @@ def walks(rounds):
                           for program in ["walk_cost", "walk_cost_with_frame_pointers"])
     heading("A walk of 30 frames, for each", "Built as usual", "With frame pointers")
     for name in with_them[0]:
-        row(name, *(figure([result[name] for result in results], " ns") if name in results[0] else ""
-                    for results in [without, with_them]))
+        row(name, *(figure([result[name] for result in results], " ns") if name in results[0]
+                    else "" for results in [without, with_them]))
 
 
 def interruptions(contenders):

@@ -40,13 +40,14 @@ class Server(Run):
         super().__init__(contender, self.command)
         await_port(self.process, self.port)
         pid_file = self.box.folder / f"{self.name}.pid"
-        self.gauge = Gauge(int(wait_for(lambda: pid_file.exists() and pid_file.read_text(), "a pid")))
+        pid = wait_for(lambda: pid_file.exists() and pid_file.read_text(), "a pid")
+        self.gauge = Gauge(int(pid))
         os.sched_setaffinity(self.gauge.pid, [CORES[-1]])
         self.collectors = [Gauge(pid) for pid in children() - others - {self.process.pid}]
 
     def is_bursting(self):
         """A window's first samples come faster, which is paid only once."""
-        return bool(self.collectors) and self.box.ctl(self.gauge.pid, "status")["cpu_timer"] == "perf"
+        return self.collectors and self.box.ctl(self.gauge.pid, "status")["cpu_timer"] == "perf"
 
     def cpu_ns(self):
         """Its own and its collector's."""
@@ -94,7 +95,8 @@ class Nginx(Server):
         return ["wrk", "-t1", "-c32", "-d60s", f"http://127.0.0.1:{self.port}/page.html"]
 
     def requests(self):
-        return int(re.search(rb"requests\n \d+ \d+ (\d+)", self.ask(b"GET /count HTTP/1.0\r\n\r\n"))[1])
+        status = self.ask(b"GET /count HTTP/1.0\r\n\r\n")
+        return int(re.search(rb"requests\n \d+ \d+ (\d+)", status)[1])
 
 
 @contextlib.contextmanager

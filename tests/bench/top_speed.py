@@ -13,7 +13,8 @@ def measure(command):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         process.returncode, usage = reap(process.pid)
     assert process.returncode == 0, command
-    return f"{time.perf_counter() - start:.1f} s", f"{usage.cpu_s:.1f} s", f"{usage.peak_mib:,.0f} MiB"
+    wall_s = time.perf_counter() - start
+    return f"{wall_s:.1f} s", f"{usage.cpu_s:.1f} s", f"{usage.peak_mib:,.0f} MiB"
 
 
 def top(_):

@@ -1,4 +1,4 @@
-"""Imports point one way, as the table of folders in docs/architecture.md says."""
+"""Imports point one way, as the tables of folders in docs/architecture.md say."""
 
 import graphlib
 import re
@@ -16,11 +16,15 @@ def includes():
             for included in re.findall(r'^\s*#\s*include\s*"(.+)"', path.read_text(), re.MULTILINE)]
 
 
+def table(end_of_heading):
+    section = (ROOT / "docs/architecture.md").read_text().partition(end_of_heading + "\n")[2]
+    return [line.split("|")[1:-1] for line in section.partition("\n\n")[0].splitlines()[1:]]
+
+
 def allowed_prefixes():
     """By folder. The table calls a folder by its last part, as in `unwind/cpu.h`."""
-    section = (ROOT / "docs/architecture.md").read_text().partition("| May import |\n")[2]
-    rows = [line.split("|")[1:-1] for line in section.partition("\n\n")[0].splitlines()[1:]]
-    imports = {row[0].strip("` "): re.findall(r"[\w/.]+", row[-1]) for row in rows}
+    imports = {row[0].strip("` "): re.findall(r"[\w/.]+", row[-1])
+               for row in table("| May import |")}
     folders = {Path(folder).name: folder for folder in imports}
 
     def prefix(name):
@@ -49,8 +53,9 @@ def test_the_folders_in_cli_form_no_cycle():
 
 
 def test_the_collectors_folders_import_only_their_own_layer_and_those_below():
-    layers = {"base": 0, "code": 1, "counts": 2, "commands": 4}
+    layers = {folder: int(layer) for layer, folders, _ in table("| Folders | Job |")
+              for folder in re.findall(r"\w+", folders)}
     pairs = [[re.match(r"preload/collector/(\w+)/", path) for path in pair] for pair in includes()]
     pairs = [(user, used) for user, used in pairs if user and used]
     assert pairs and not [(user.string, used.string) for user, used in pairs
-                          if layers.get(user[1], 3) < layers.get(used[1], 3)]
+                          if layers[user[1]] < layers[used[1]]]

@@ -2,12 +2,13 @@
 
 #include "preload/collector/base/table.h"
 #include "preload/control/labels.h"
+#include "proto/conventions.h"
 
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-static const char other[] = "[other]";
+static const char other[] = OTHER_NAME;
 static const struct scope_path other_path = {.name = other};
 
 static struct table paths = TABLE_SIZED(sizeof(struct scope_path), sizeof(struct scope_path));

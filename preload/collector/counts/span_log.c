@@ -1,6 +1,7 @@
 #include "preload/collector/counts/span_log.h"
 
 #include "proto/array.h"
+#include "proto/conventions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static void add_to_bucket(struct span_log *log, const struct span_row *span) {
                            .tid = path ? 0 : span->tid,
                            .bucket_ns = (int64_t)ceil(pow(BUCKET_RATIO, steps))};
     if (table_count(&log->buckets) >= MOST_SPAN_BUCKETS && !table_find(&log->buckets, &key))
-        key = (struct span_row){.marks.path = path ? scope_path_enter(NULL, "[other]") : NULL,
+        key = (struct span_row){.marks.path = path ? scope_path_enter(NULL, OTHER_NAME) : NULL,
                                 .bucket_ns = key.bucket_ns};
     struct span_row *bucket = table_add(&log->buckets, &key, NULL);
     bucket->count++;

@@ -1,5 +1,7 @@
 #include "preload/collector/counts/sums.h"
 
+#include "proto/conventions.h"
+
 #include <string.h>
 
 size_t most_sums_in_table = 2000000, most_sums = 16000000;
@@ -90,6 +92,6 @@ const char *thread_name_intern(const char name[THREAD_NAME_SIZE]) {
     if (!*key)
         return NULL;
     if (table_count(&names) >= MOST_THREAD_NAMES && !table_find(&names, key))
-        return "[other]";
+        return OTHER_NAME;
     return last = table_add(&names, key, NULL);
 }

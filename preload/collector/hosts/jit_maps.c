@@ -132,10 +132,10 @@ struct jit_map *jit_maps_get(const struct host *host) {
 void jit_maps_attach(struct snapshot *snapshot, const struct host *host) {
     if (snapshot->symbols == SYMBOLS_NONE || (snapshot->is_empty && !table_count(&snapshot->sums)))
         return;
-    snapshot->jit_map = jit_maps_get(host);
+    snapshot->code.jit_map = jit_maps_get(host);
     const struct jit_search *search = host->jit_search;
-    if (search->refusal && !snapshot->jit_map)
-        snapshot_comment(snapshot, "note: /tmp/perf-%d.map is not used: %s", search->pid,
+    if (search->refusal && !snapshot->code.jit_map)
+        snapshot_comment(snapshot, COMMENT_NOTE "/tmp/perf-%d.map is not used: %s", search->pid,
                          search->refusal);
 }
 

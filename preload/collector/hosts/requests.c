@@ -3,6 +3,7 @@
 #include "preload/collector/base/run.h"
 #include "preload/collector/hosts/spans.h"
 #include "preload/collector/windows/windows.h"
+#include "proto/conventions.h"
 
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
@@ -37,7 +38,7 @@ const char *requests_admit(const char *name) {
     if (htab_find(names, name))
         return name;
     if (htab_elements(names) >= MOST_NAMES)
-        return "[other]";
+        return OTHER_NAME;
     *htab_find_slot(names, name, INSERT) = xstrdup(name);
     return name;
 }

@@ -46,7 +46,7 @@ void batch_add_host(struct batch *batch, const struct host *host, const struct t
             continue;
         }
         if (!batch->is_fetch)
-            snapshot_comment(snapshot, "window: %s of run %016" PRIx64 ", number %" PRIu64,
+            snapshot_comment(snapshot, COMMENT_WINDOW "%s of run %016" PRIx64 ", number %" PRIu64,
                              batch->name, run.address.run_id, batch->number);
         *batch->snapshots_end = snapshot;
         batch->snapshots_end = &snapshot->next;

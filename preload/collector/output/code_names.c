@@ -1,17 +1,21 @@
 #include "preload/collector/output/code_names.h"
 
+#include "proto/conventions.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-struct code_names code_names_begin(struct module *const *modules, size_t module_count,
-                                   struct jit_map *jit_map, enum symbol_detail detail) {
-    struct code_names names = {.modules = modules, .module_count = module_count, .detail = detail};
+struct code_names code_names_begin(const struct frozen_code *code, enum symbol_detail detail) {
+    struct code_names names = {
+        .modules = code->modules, .module_count = code->module_count, .detail = detail};
+    struct jit_map *jit_map = code->jit_map;
     if (!jit_map || detail == SYMBOLS_NONE)
         return names;
     names.jit = jit_map;
     if (!perf_map_update(jit_map->names))
-        names.note = "note: the perf map is too large to read whole, so newer JIT code has no name "
-                     "or that of the code it replaced";
+        names.note =
+            COMMENT_NOTE "the perf map is too large to read whole, so newer JIT code has no name "
+                         "or that of the code it replaced";
     return names;
 }
 

@@ -1,8 +1,8 @@
 /* What places are called, in profiles and traces alike. Runs on the writer's thread, between
- * binary_begin_reading and binary_end_reading of the modules' binaries. */
+ * frozen_code_begin_reading and frozen_code_end_reading. */
 #pragma once
 
-#include "preload/collector/code/image.h"
+#include "preload/collector/hosts/frozen_code.h"
 #include "preload/collector/hosts/jit_maps.h"
 #include "preload/control/settings.h"
 
@@ -17,9 +17,8 @@ struct code_names {
     const char *note; /* For the profile's reader, or NULL. */
 };
 
-/* `modules` are an image's, in its order. Reads what is new in `jit_map`, which may be NULL. */
-struct code_names code_names_begin(struct module *const *modules, size_t module_count,
-                                   struct jit_map *jit_map, enum symbol_detail detail);
+/* Reads what is new in the JIT map. */
+struct code_names code_names_begin(const struct frozen_code *code, enum symbol_detail detail);
 
 /* These two return NULL if there is none. */
 const struct module *code_names_module(const struct code_names *names, place where);

@@ -2,6 +2,7 @@
 
 #include "preload/collector/base/table.h"
 #include "preload/collector/code/stack.h"
+#include "proto/conventions.h"
 #include "proto/profile_copy.h"
 #include "proto/profile_merge.h"
 
@@ -148,7 +149,7 @@ static bool place_label(struct entry *entry, struct profile_label from,
     if (!strcmp(key, "lock") && !strncmp(text, "0x", 2) &&
         !profile_find_string(ledger->totals, text) &&
         ledger->lock_addresses++ >= LEDGER_MOST_LOCK_ADDRESSES)
-        text = "[other]";
+        text = OTHER_NAME;
     *label = (struct profile_label){place_string(ledger, key), .text = place_string(ledger, text)};
     return label->key && label->text;
 }
@@ -220,7 +221,8 @@ struct profile *ledger_read(const struct ledger *ledger, const struct profile *n
     for (size_t i = 0; i < news->comment_count; i++)
         profile_add_comment(profile, news->strings[news->comments[i]]);
     if (ledger->has_overflowed)
-        profile_add_comment(profile, "note: the tree's totals are full, so new stacks show as "
-                                     "[lost]; a window, or one process's totals, has them");
+        profile_add_comment(profile,
+                            COMMENT_NOTE "the tree's totals are full, so new stacks show as "
+                                         "[lost]; a window, or one process's totals, has them");
     return profile;
 }

@@ -167,8 +167,8 @@ static void add_header(struct profile *profile, const struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->comment_count; i++)
         profile_add_comment(profile, snapshot->comments[i]);
     /* pprof takes the first mapping for the executable. */
-    for (size_t i = 0; i < snapshot->module_count; i++) {
-        const struct module *module = snapshot->modules[i];
+    for (size_t i = 0; i < snapshot->code.module_count; i++) {
+        const struct module *module = snapshot->code.modules[i];
         if (!module->is_program || !module->segment_count)
             continue;
         uint32_t id = add_mapping(profile, module, &module->segments[0]);
@@ -182,8 +182,7 @@ static void add_header(struct profile *profile, const struct snapshot *snapshot)
 void profile_add_snapshot(struct profile *profile, const struct snapshot *snapshot) {
     struct builder builder = {
         .profile = profile, .snapshot = snapshot, .places = TABLE_OF(struct known_place, where)};
-    builder.names = code_names_begin(snapshot->modules, snapshot->module_count, snapshot->jit_map,
-                                     snapshot->symbols);
+    builder.names = code_names_begin(&snapshot->code, snapshot->symbols);
     add_header(profile, snapshot);
     if (builder.names.note)
         profile_add_comment(profile, builder.names.note);

@@ -55,11 +55,9 @@ static uint8_t *encode_here(const void *context, size_t *size) {
     for (const struct snapshot *snapshot = part->first; snapshot != part->end;
          snapshot = snapshot->next) {
         profile_began_ns = now_ns();
-        for (size_t i = 0; i < snapshot->module_count; i++)
-            binary_begin_reading(snapshot->modules[i]->binary);
+        frozen_code_begin_reading(&snapshot->code);
         profile_add_snapshot(profile, snapshot);
-        for (size_t i = 0; i < snapshot->module_count; i++)
-            binary_end_reading(snapshot->modules[i]->binary);
+        frozen_code_end_reading(&snapshot->code);
     }
     uint8_t *bytes = pprof_encode(profile, size);
     profile_destroy(profile);
@@ -72,7 +70,8 @@ static void give_up_detail(const struct part *part) {
     for (struct snapshot *snapshot = part->first; snapshot != part->end;
          snapshot = snapshot->next) {
         snapshot->symbols = keeps_names ? SYMBOLS_NAMES : SYMBOLS_NONE;
-        snapshot_comment(snapshot, "note: %s are left out, for want of memory under `ulimit -v`",
+        snapshot_comment(snapshot,
+                         COMMENT_NOTE "%s are left out, for want of memory under `ulimit -v`",
                          keeps_names ? "lines and inlined calls" : "function names");
     }
     if (!is_logged)
@@ -126,7 +125,7 @@ static void add_to_tree_totals(struct batch *batch) {
 static void write_files(struct batch *batch) {
     for (struct snapshot *snapshot = batch->snapshots; snapshot; snapshot = snapshot->next) {
         char program[FILE_NAME_PART_SIZE];
-        text_to_file_name_part(program, snapshot->image->program);
+        text_to_file_name_part(program, snapshot->code.image->program);
         delivery_add(formatted("%s.%d.%s", program, snapshot->pid, batch->name), snapshot->kind,
                      batch->interval,
                      encode(&(struct part){snapshot->kind, snapshot, snapshot->next}));

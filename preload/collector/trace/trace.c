@@ -273,11 +273,12 @@ static void comment_on_losses(struct snapshot *snapshot, const struct tally *tal
                     : 0;
     if (dropped)
         snapshot_comment(snapshot,
-                         "note: %llu events came faster than they could be written, and were "
+                         COMMENT_NOTE
+                         "%llu events came faster than they could be written, and were "
                          "dropped",
                          dropped);
     if (lost)
-        snapshot_comment(snapshot, "note: %llu samples were lost, and are not shown", lost);
+        snapshot_comment(snapshot, COMMENT_NOTE "%llu samples were lost, and are not shown", lost);
 }
 
 void snapshot_finish_trace(struct snapshot *snapshot, const struct host *host,
@@ -298,5 +299,6 @@ void snapshot_finish_trace(struct snapshot *snapshot, const struct host *host,
     snapshot->is_empty = !trace->has_content;
     comment_on_losses(snapshot, tally);
     if (!host_ids_are_ours(host))
-        snapshot_comment(snapshot, "note: blocked threads are not visible, except in their waits");
+        snapshot_comment(snapshot,
+                         COMMENT_NOTE "blocked threads are not visible, except in their waits");
 }

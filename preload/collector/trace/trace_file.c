@@ -7,6 +7,7 @@
 #include "preload/collector/base/trial.h"
 #include "preload/collector/output/output_folder.h"
 #include "preload/collector/trace/trace_json.h"
+#include "proto/conventions.h"
 #include "proto/format.h"
 #include "proto/gzip.h"
 
@@ -49,10 +50,7 @@ struct trace_part {
     struct trace_file *file;
     struct trace_events events;
     pid_t pid;
-    struct image *image;
-    struct module **modules; /* The image's own array may move. */
-    size_t module_count;
-    struct jit_map *jit_map;
+    struct frozen_code code;
 };
 
 static size_t waiting_events;
@@ -87,15 +85,8 @@ int64_t trace_file_end_ns(const struct trace_file *file) {
 
 struct trace_part *trace_part_create(struct trace_file *file, const struct host *host,
                                      struct trace_events *events) {
-    struct image *image = image_use(host->image);
-    size_t count = image->module_count;
-    struct trace_part part = {file,
-                              *events,
-                              host->pid,
-                              image,
-                              count ? XDUPVEC(struct module *, image->modules, count) : NULL,
-                              count,
-                              jit_maps_get(host)};
+    struct trace_part part = {file, *events, host->pid,
+                              frozen_code_take(host->image, jit_maps_get(host))};
     file->users++;
     waiting_events += events->count;
     *events = (struct trace_events){0};
@@ -108,9 +99,7 @@ void trace_part_destroy(struct trace_part *part) {
     waiting_events -= part->events.count;
     trace_events_clear(&part->events);
     trace_file_release(part->file);
-    image_release(part->image);
-    jit_map_release(part->jit_map);
-    free(part->modules);
+    frozen_code_release(&part->code);
     free(part);
 }
 
@@ -152,15 +141,12 @@ static void compress_text(struct trace_file *file) {
 static void begin_text(struct trace_file *file, const struct trace_part *part) {
     file->json.out = open_memory_stream(&file->text, &file->text_size);
     file->json.pid = part->pid;
-    file->json.names =
-        code_names_begin(part->modules, part->module_count, part->jit_map, file->json.symbols);
-    for (size_t i = 0; i < part->module_count; i++)
-        binary_begin_reading(part->modules[i]->binary);
+    file->json.names = code_names_begin(&part->code, file->json.symbols);
+    frozen_code_begin_reading(&part->code);
 }
 
 static void end_text(struct trace_file *file, const struct trace_part *part) {
-    for (size_t i = 0; i < part->module_count; i++)
-        binary_end_reading(part->modules[i]->binary);
+    frozen_code_end_reading(&part->code);
     compress_text(file);
     fclose(file->json.out);
     free(file->text);
@@ -177,7 +163,7 @@ static bool fits(struct trace_file *file, size_t limit) {
 
 static void cut_off(struct trace_file *file, const struct trace_part *part) {
     file->end_ns = file->latest_ns;
-    log_say("the trace of %s (pid %d) stops after %.3f s: %s", part->image->program, part->pid,
+    log_say("the trace of %s (pid %d) stops after %.3f s: %s", part->code.image->program, part->pid,
             (double)(file->end_ns - file->json.origin_ns) / SECOND_NS, file->limit_text);
 }
 
@@ -271,10 +257,11 @@ static void add_notes(const struct trace_file *file, const struct snapshot *snap
     if (file->lacks_symbols)
         add_mark(
             file, origin_ns,
-            formatted("note: %s are left out, for want of memory under `ulimit -v`",
+            formatted(COMMENT_NOTE "%s are left out, for want of memory under `ulimit -v`",
                       file->json.symbols == SYMBOLS_NONE ? "function names" : "inlined calls"));
     if (file->end_ns != NEVER)
-        add_mark(file, file->end_ns, formatted("note: the trace stops here: %s", file->limit_text));
+        add_mark(file, file->end_ns,
+                 formatted(COMMENT_NOTE "the trace stops here: %s", file->limit_text));
 }
 
 /* Ends a copy of the snapshot's trace, of which only the spool and the sum are then left. */
@@ -290,7 +277,7 @@ static bool end_copy(struct trace_file *copy, const struct snapshot *snapshot) {
     add_events(copy, part);
     trace_json_end_slices(&copy->json);
     add_notes(copy, snapshot);
-    trace_json_add_last(&copy->json, part->image->program);
+    trace_json_add_last(&copy->json, part->code.image->program);
     end_text(copy, part);
     return true;
 }

@@ -25,20 +25,22 @@ static void comment_on_gaps(struct snapshot *snapshot, const struct host *host,
     int64_t late_ns = sampling_plan_counting_since_ns(source) - host->totals->began_ns;
     if (kind_table[snapshot->kind].counts_from_load && late_ns > 0)
         snapshot_comment(snapshot,
-                         "note: counted from when it was first asked for, %.1f s after load; list "
+                         COMMENT_NOTE
+                         "counted from when it was first asked for, %.1f s after load; list "
                          "it in `profiles` to count from load",
                          (double)late_ns / SECOND_NS);
     if (tally->lost_records[source] && source == SOURCE_SPANS)
         snapshot_comment(snapshot,
-                         "note: %llu spans came too fast for the collector, or were left open by "
+                         COMMENT_NOTE
+                         "%llu spans came too fast for the collector, or were left open by "
                          "the thousand; they are left out",
                          (unsigned long long)tally->lost_records[source]);
     else if (tally->lost_records[source])
-        snapshot_comment(snapshot, "note: %llu samples were lost, and show as [lost]",
+        snapshot_comment(snapshot, COMMENT_NOTE "%llu samples were lost, and show as [lost]",
                          (unsigned long long)tally->lost_records[source]);
     for (const struct handicap_info *info = handicap_table; info->text; info++)
         if (host->slot->handicaps & info->handicap && info->sources >> source & 1)
-            snapshot_comment(snapshot, "note: %s", info->text);
+            snapshot_comment(snapshot, COMMENT_NOTE "%s", info->text);
 }
 
 struct snapshot *snapshot_take(const struct host *host, const struct tally *tally, enum kind kind) {
@@ -65,37 +67,31 @@ struct snapshot *snapshot_take(const struct host *host, const struct tally *tall
         .is_empty = !tally->records[source],
         .pid = host->pid,
         .has_ids = tally->window || kind_table[kind].is_instant,
-        .image = image_use(image),
-        .modules = image->module_count
-                       ? XDUPVEC(struct module *, image->modules, image->module_count)
-                       : NULL,
-        .module_count = image->module_count,
+        .code = frozen_code_take(image, NULL),
         .unix_time_ns = clock_ns(CLOCK_REALTIME) - (time_ns - began_ns),
         .duration_ns = ended_ns > began_ns ? ended_ns - began_ns : 0,
         .symbols = run.settings.symbols,
         .labels = xstrdup(run.settings.labels),
     };
-    snapshot_comment(snapshot, "command: %s", image->command_line);
+    snapshot_comment(snapshot, COMMENT_COMMAND "%s", image->command_line);
     finish[source](snapshot, host, tally);
     jit_maps_attach(snapshot, host);
     if (!kind_table[kind].is_instant)
         spans_drop_detail(host, tally, &snapshot->sums);
     comment_on_gaps(snapshot, host, tally, source);
     if (snapshot->advice)
-        snapshot_comment(snapshot, "note: %s", snapshot->advice);
+        snapshot_comment(snapshot, COMMENT_NOTE "%s", snapshot->advice);
     return snapshot;
 }
 
 void snapshot_destroy(struct snapshot *snapshot) {
     sums_clear(&snapshot->sums);
     trace_part_destroy(snapshot->trace_end);
-    image_release(snapshot->image);
-    jit_map_release(snapshot->jit_map);
+    frozen_code_release(&snapshot->code);
     for (size_t i = 0; i < snapshot->comment_count; i++)
         free(snapshot->comments[i]);
     free(snapshot->comments);
     free(snapshot->spans);
-    free(snapshot->modules);
     free(snapshot->labels);
     free(snapshot->advice);
     free(snapshot);

@@ -2,8 +2,10 @@
  * thread goes on. Made and destroyed on the main thread. */
 #pragma once
 
+#include "preload/collector/hosts/frozen_code.h"
 #include "preload/collector/hosts/host.h"
 #include "preload/control/settings.h"
+#include "proto/conventions.h"
 
 struct snapshot {
     enum kind kind;
@@ -15,10 +17,7 @@ struct snapshot {
 
     pid_t pid;
     bool has_ids; /* Labels for pid and tid. */
-    struct image *image;
-    struct module **modules; /* The image's own array may move. */
-    size_t module_count;
-    struct jit_map *jit_map; /* NULL if it has none. */
+    struct frozen_code code;
 
     int64_t unix_time_ns, duration_ns, period;
     enum symbol_detail symbols;

@@ -20,11 +20,11 @@ static void add_live_heap(struct snapshot *snapshot, const struct host *host,
     snapshot_comment(snapshot, "heap_rate: %s", rate);
     uint64_t unseen = host->untracked_blocks + host->totals->lost_records[SOURCE_HEAP];
     if (unseen || host->losses_seen[LOSS_FREES])
-        snapshot_comment(snapshot,
-                         "note: the inuse columns are not exact: %llu sampled blocks could not be "
+        snapshot_comment(
+            snapshot,
+            COMMENT_NOTE "the inuse columns are not exact: %llu sampled blocks could not be "
                          "followed and %llu frees were lost",
-                         (unsigned long long)unseen,
-                         (unsigned long long)host->losses_seen[LOSS_FREES]);
+            (unsigned long long)unseen, (unsigned long long)host->losses_seen[LOSS_FREES]);
 }
 
 void snapshot_finish_heap(struct snapshot *snapshot, const struct host *host,

@@ -52,7 +52,7 @@ static double count_under(const struct snapshot *snapshot, enum stand_in stand_i
 void snapshot_explain_invisible(struct snapshot *snapshot, const struct host *host) {
     if (count_under(snapshot, STAND_IN_NOT_VISIBLE))
         snapshot_comment(snapshot,
-                         "note: threads under [not visible] cannot be read from outside: %s",
+                         COMMENT_NOTE "threads under [not visible] cannot be read from outside: %s",
                          host_ids_are_ours(host)
                              ? "the kernel refuses; see kernel.yama.ptrace_scope, and whether the "
                                "program has changed its user or made itself non-dumpable"
@@ -69,8 +69,9 @@ void snapshot_finish_threads(struct snapshot *snapshot, const struct host *host,
     snapshot->is_empty = !table_count(&snapshot->sums);
     snapshot_explain_invisible(snapshot, host);
     if (count_under(snapshot, STAND_IN_UNSAMPLED))
-        snapshot_comment(snapshot, "note: threads under [unsampled] are running, but got too "
-                                   "little CPU time during the dump to say where");
+        snapshot_comment(snapshot,
+                         COMMENT_NOTE "threads under [unsampled] are running, but got too "
+                                      "little CPU time during the dump to say where");
     if (snapshot->is_empty)
         snapshot->advice = xstrdup("no threads: the process had ended");
 }

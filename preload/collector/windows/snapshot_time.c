@@ -28,7 +28,7 @@ void snapshot_finish_cpu(struct snapshot *snapshot, const struct host *host,
                      cpu_ns > 0 ? (double)samples * SECOND_NS / cpu_ns : 0);
     char *shortfall = sampling_plan_shortfall();
     if (shortfall)
-        snapshot_comment(snapshot, "note: %s", shortfall);
+        snapshot_comment(snapshot, COMMENT_NOTE "%s", shortfall);
     free(shortfall);
     if (samples >= FEW_CPU_SAMPLES)
         return;
