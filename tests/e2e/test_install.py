@@ -92,7 +92,8 @@ def package(builder, clone):
 def test_lone_library(box):
     (box.folder / "empty").mkdir()
     shutil.copy(box.installation.library, box.folder / "empty")
-    sh(box, 'cd empty; LD_PRELOAD=./libprof.so "$@"', *JOB)
+    sh(box, 'cd empty; PATH=/nowhere LD_PRELOAD=./libprof.so "$@"',
+       shutil.which(JOB[0]), *JOB[1:])
     assert_job_was_profiled(box.folder / "empty")
 
 

@@ -93,7 +93,7 @@ def test_what_all_stands_for(box):
 
 def test_reserved_labels():
     source = (ROOT / "preload/control/labels.c").read_text()
-    reserved = re.findall(r'"(\w+)"', re.search(r"reserved_keys\[\] = {(.*?)}", source, re.S)[1])
+    reserved = re.findall(r'"(\w+)"', re.search(r"own_label_keys.*? = {(.*?)}", source, re.S)[1])
     assert column("profiles.md#kinds", "Label") == set(reserved)
 
 

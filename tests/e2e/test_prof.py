@@ -1,14 +1,11 @@
-"""prof run, ps, ctl and fetch, and the installation."""
+"""prof run, ps, ctl and fetch."""
 
 import json
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from conftest import BUILD
 from harness.machine import MS
 from harness.profiles import Profile
 from harness.sandbox import wait_for
@@ -180,19 +177,3 @@ def test_fetch_binary_and_a_bad_path(box):
     assert (box.folder / "copy").read_bytes() == Path(box.program("obey")).read_bytes()
     assert "cannot write no/x" in box.prof("fetch", process.pid, "cpu", "-o", "no/x",
                                            status=1).log()
-
-
-def test_meson_install_gives_a_working_pair(box):
-    root = box.folder / "a root"
-    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root],
-                   check=True, timeout=120)
-    installed = {path.name: path for path in root.rglob("*") if path.is_file()}
-    assert set(installed) == {"libprof.so", "libprof.h", "prof"}
-    process = box.run(installed["prof"], "run", "cat", "/proc/self/maps", preload=None)
-    assert str(installed["libprof.so"]) in process.output and len(box.files()) == 3
-
-
-def test_the_library_alone_does_the_whole_job(box):
-    shutil.copy(box.installation.library, box.folder)
-    box.run("obey", input="spin a 100\n", env={"LD_PRELOAD": "./libprof.so", "PATH": "/nowhere"})
-    assert box.profile("cpu").share("cpu", "spin_a") > 0.8

@@ -25,11 +25,13 @@ DISTINCT static void compute_little(int64_t ns) {
     little_ns += spin_for(ns);
 }
 
+/* Seldom reads the CPU clock, for the same reason as spin_for. */
 static int64_t read_for(int64_t ns, char *buffer, size_t size) {
     int64_t start_ns = thread_cpu_ns(), used_ns;
     while ((used_ns = thread_cpu_ns() - start_ns) < ns)
-        if (read(zero, buffer, size) < 0)
-            abort();
+        for (int64_t until_ns = wall_ns() + ns - used_ns; wall_ns() < until_ns;)
+            if (read(zero, buffer, size) < 0)
+                abort();
     return used_ns;
 }
 
