@@ -2,8 +2,8 @@
 #include "cli/complain.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/patient.h"
-#include "cli/report/json.h"
 #include "cli/options.h"
+#include "cli/report/json.h"
 #include "cli/report/output.h"
 
 #include <stdlib.h>
