@@ -14,9 +14,12 @@
 
 enum { PAGE_BYTES = 4096, MOST_SLOTS = 4096, MOST_THREAD_CELLS = 4096 };
 
-/* `heap_floor` starts at this. The collector adds it to send every thread down the slow path once.
- */
+/* The collector adds this to `heap_floor` to send every thread down the slow path once. */
 #define HEAP_FLOOR_STEP (UINT64_C(1) << 40)
+
+/* Joining a channel is a step too: a thread may have allocated before, with sampling off. */
+#define HEAP_FLOOR_OUTSIDE HEAP_FLOOR_STEP
+#define HEAP_FLOOR_AT_JOINING (HEAP_FLOOR_OUTSIDE + HEAP_FLOOR_STEP)
 
 enum { REQUESTS_CHANGE = 4 };
 

@@ -17,7 +17,7 @@
 
 /* Below every floor, but not 0: a branch that has never been taken costs nothing, so the fast
  * path's test for overflow is left for absurd sizes. */
-#define NO_BUDGET (HEAP_FLOOR_STEP - 1)
+#define NO_BUDGET (HEAP_FLOOR_OUTSIDE - 1)
 
 THREAD_LOCAL uint64_t heap_budget = NO_BUDGET;
 

@@ -18,7 +18,7 @@
 /* Fewer than a file has, because a segment can only be mapped whole. */
 enum { MOST_SEGMENT_SLOTS = 256 };
 
-static struct controls no_controls = {.heap_floor = HEAP_FLOOR_STEP};
+static struct controls no_controls = {.heap_floor = HEAP_FLOOR_OUTSIDE};
 struct controls *controls = &no_controls;
 
 static struct channel_header *header;

@@ -125,7 +125,7 @@ static void guess_controls(struct controls *guess, const struct settings *settin
         kinds_need(settings->profiles, SOURCE_BLOCK) ? settings->block_rate_ns : 0;
     guess->counts_threads = kinds_need(settings->profiles, SOURCE_THREADCREATE);
     guess->requests = settings->requests;
-    guess->heap_floor = HEAP_FLOOR_STEP;
+    guess->heap_floor = HEAP_FLOOR_AT_JOINING;
 }
 
 static bool hand_in_channel(const struct tree_address *address, const struct settings *settings,

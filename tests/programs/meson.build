@@ -59,6 +59,14 @@ executable(
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)
 
+shared_module(
+  'early_bird',
+  'early_bird.c',
+  include_directories: root,
+  link_args: '-Wl,-z,initfirst',
+  override_options: as_users_build,
+)
+
 executable(
   'hoard_with_own_malloc',
   'hoard.c',
