@@ -24,7 +24,7 @@ bool tree_address_parse(const char *text, struct tree_address *address);
 enum { TREE_ADDRESS_CONFINED = '!' };
 
 /* Raised when a release changes this folder: a descendant may load another build of libprof.so. */
-enum { CHANNEL_VERSION = 5 };
+enum { CHANNEL_VERSION = 6 };
 
 /* The one message on the hosts' socket. The channel's descriptor comes with it, unless the channel
  * is a System V segment. */

@@ -54,9 +54,11 @@ enum wait_kind {
     WAIT_KIND_COUNT,
 };
 
-/* Bytes of the flags. The first is a RECORD_BLOCK's. Every sample has a lane, in which only one
- * thread writes at a time; lane 0 is none. */
-enum { EVENT_WAIT_KIND_SHIFT = 8, EVENT_LANE_SHIFT = 16, LANE_COUNT = 64 };
+/* Fields of the flags. The first is a RECORD_BLOCK's. Every sample has a lane, in which only one
+ * thread writes at a time; lane 0 is none. A lane numbers its stacks, so that a repeat of one that
+ * never arrived is not taken for a repeat of the one before. */
+enum { EVENT_WAIT_KIND_SHIFT = 8, EVENT_LANE_SHIFT = 16, EVENT_STACK_NUMBER_SHIFT = 22 };
+enum { LANE_COUNT = 1 << (EVENT_STACK_NUMBER_SHIFT - EVENT_LANE_SHIFT) };
 
 /* Every record begins with this. */
 struct event {

@@ -55,19 +55,18 @@ enum ring_write_result ring_write(struct ring *ring, unsigned type, const void *
     return passed_mark ? RING_FILLING : RING_WRITTEN;
 }
 
-bool ring_look(struct ring_reader *reader) {
+void ring_look(struct ring_reader *reader) {
     /* After a stray write to the tail the ring would look full, and so stay empty, for ever. */
     if (atomic_load_explicit(&reader->ring->tail, memory_order_relaxed) != reader->position)
         ring_release(reader);
     uint64_t head = atomic_load_explicit(&reader->ring->head, memory_order_relaxed);
     if (head - reader->position <= RING_WORDS) {
         reader->end = head;
-        return true;
+        return;
     }
     /* Only a stray write puts the head there. Start again from an empty ring. */
     reader->end = reader->position;
     atomic_store_explicit(&reader->ring->head, reader->position, memory_order_relaxed);
-    return false;
 }
 
 static bool read_header(const struct ring_reader *reader, unsigned *type, size_t *length) {

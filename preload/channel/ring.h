@@ -54,8 +54,8 @@ struct ring_record {
 };
 
 /* Fixes how far ring_read goes, so that busy writers cannot keep the reader for ever. Also mends a
- * head or tail that cannot be right; false if records may have been lost by that. */
-bool ring_look(struct ring_reader *reader);
+ * head or tail that cannot be right. */
+void ring_look(struct ring_reader *reader);
 
 /* Copies out the next record. False at the end, or at a record that its writer has not finished. */
 bool ring_read(struct ring_reader *reader, struct ring_record *record);

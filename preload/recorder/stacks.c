@@ -15,7 +15,7 @@ _Static_assert(sizeof(struct sample_record) / sizeof(uint64_t) + MOST_FRAMES <=
 
 extern INTERNAL const char __ehdr_start[], __etext[];
 
-/* Then the frames are sent again, in case the collector has had to forget them. */
+/* Then the frames are sent again, in case they never reached the collector. */
 enum { MOST_REPEATS = 256 };
 
 static struct unwinder unwinder;
@@ -64,6 +64,10 @@ bool stacks_load_libunwind(void) {
     return loaded;
 }
 
+static uint32_t lane_flags(uint32_t lane, const struct workspace *workspace) {
+    return lane << EVENT_LANE_SHIFT | workspace->stack_number << EVENT_STACK_NUMBER_SHIFT;
+}
+
 /* Returns the flags that say what the frames are. */
 static uint32_t walk_unless_repeated(struct workspace *workspace, const struct sample *sample,
                                      size_t *frame_count) {
@@ -71,12 +75,13 @@ static uint32_t walk_unless_repeated(struct workspace *workspace, const struct s
     uint32_t lane = workspace->index + 1 < LANE_COUNT ? workspace->index + 1 : 0;
     if (lane && workspace->reported_in == generation && ++workspace->samples % MOST_REPEATS &&
         unwinder_would_repeat(&unwinder, walk))
-        return lane << EVENT_LANE_SHIFT | EVENT_SAME_STACK;
+        return lane_flags(lane, workspace) | EVENT_SAME_STACK;
     is_in_handler = sample->context;
     unwinder_walk(&unwinder, walk);
     is_in_handler = false;
     *frame_count = walk->frame_count;
-    return lane << EVENT_LANE_SHIFT | (walk->reached_root ? 0 : EVENT_TRUNCATED);
+    workspace->stack_number++;
+    return lane_flags(lane, workspace) | (walk->reached_root ? 0 : EVENT_TRUNCATED);
 }
 
 bool stacks_emit(const struct sample *sample) {

@@ -10,7 +10,7 @@ struct workspace {
     uint64_t record[RING_LONGEST_RECORD_WORDS];
     size_t index;
     uint64_t reported_in; /* The generation whose ring has the last walk's stack; 0 for none. */
-    unsigned samples;
+    uint32_t samples, stack_number;
 };
 
 /* NULL if all are in use. */

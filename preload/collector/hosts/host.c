@@ -65,15 +65,15 @@ struct host *host_create_child(const struct host *parent, const struct fork_reco
     return child;
 }
 
-void host_forget_lanes(struct host *host) {
+static void forget_lanes(struct host *host) {
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        stack_release(host->lanes[lane]);
-        host->lanes[lane] = NULL;
+        stack_release(host->lanes[lane].stack);
+        host->lanes[lane].stack = NULL;
     }
 }
 
 void host_forget_counts(struct host *host) {
-    host_forget_lanes(host);
+    forget_lanes(host);
     contention_clear(&host->contention);
     for (struct tally *tally; (tally = host->totals);) {
         host->totals = tally->next;

@@ -15,6 +15,11 @@ enum host_stage {
     HOST_FINISHED, /* Its windows are closed; the process may still be there. */
 };
 
+struct stack_lane {
+    struct stack *stack; /* The last that arrived, with a use taken. */
+    uint32_t number;
+};
+
 struct host {
     enum host_stage stage;
     int64_t stage_began_ns;
@@ -41,8 +46,8 @@ struct host {
 
     struct image *image;
     struct address_space space;
-    struct stack *lanes[LANE_COUNT]; /* The last stack in each, with a use taken. */
-    struct jit_search *jit_search;   /* NULL until its map is first looked for. */
+    struct stack_lane lanes[LANE_COUNT];
+    struct jit_search *jit_search; /* NULL until its map is first looked for. */
     struct live_heap heap;
     uint64_t untracked_blocks;
     double growth_dump_bytes; /* What was live at the last dump for heap_growth. */
@@ -68,9 +73,6 @@ struct host *host_create(struct channel *channel, uint32_t slot_index, struct im
 
 /* The child has its parent's modules and live heap, and nothing else. */
 struct host *host_create_child(const struct host *parent, const struct fork_record *record);
-
-/* After a record may have gone missing. */
-void host_forget_lanes(struct host *host);
 
 /* Frees what it has counted. */
 void host_forget_counts(struct host *host);

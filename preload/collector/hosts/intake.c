@@ -113,15 +113,16 @@ static void take_thread_end(struct host *host, const struct thread_record *recor
 
 /* Its lane holds a use of it. */
 static struct stack *stack_of(struct host *host, const struct sample_record *sample, size_t size) {
-    uint32_t flags = sample->event.flags;
-    struct stack **last = &host->lanes[(flags >> EVENT_LANE_SHIFT) % LANE_COUNT];
+    uint32_t flags = sample->event.flags, number = flags >> EVENT_STACK_NUMBER_SHIFT;
+    struct stack_lane *lane = &host->lanes[(flags >> EVENT_LANE_SHIFT) % LANE_COUNT];
     if (flags & EVENT_SAME_STACK)
-        return *last ? *last : stack_stand_in(STAND_IN_LOST);
+        return lane->stack && lane->number == number ? lane->stack : stack_stand_in(STAND_IN_LOST);
     struct stack *stack =
         stack_get(host->image, &host->space, sample->frames,
                   (size - sizeof *sample) / sizeof *sample->frames, flags & EVENT_TRUNCATED);
-    stack_release(*last);
-    return *last = stack;
+    stack_release(lane->stack);
+    *lane = (struct stack_lane){stack, number};
+    return stack;
 }
 
 static void take_sample(struct host *host, const struct ring_record *record) {
@@ -302,8 +303,7 @@ static bool record_is_abandoned(struct host *host) {
 bool intake_drain(struct host *host, bool is_final) {
     static struct ring_record record;
     struct ring_reader *reader = &host->reader;
-    if (!ring_look(reader))
-        host_forget_lanes(host);
+    ring_look(reader);
     uint64_t released = reader->position;
     while (!ring_is_read(reader)) {
         if (ring_read(reader, &record)) {
@@ -314,7 +314,6 @@ bool intake_drain(struct host *host, bool is_final) {
             ring_skip_unfinished(reader);
             release_space(host);                 /* Tells its writer, should that come back. */
             contention_clear(&host->contention); /* It may have been the end of a wait. */
-            host_forget_lanes(host);
         } else {
             break;
         }

@@ -4,7 +4,18 @@ fake_host = declare_dependency(
   dependencies: collector_parts,
 )
 
-foreach name : ['address_space', 'contention', 'ledger', 'limits', 'live_heap', 'spans', 'trace', 'tree_totals']
+foreach name : [
+  'address_space',
+  'contention',
+  'lanes',
+  'ledger',
+  'limits',
+  'live_heap',
+  'spans',
+  'table',
+  'trace',
+  'tree_totals',
+]
   test(
     'collector ' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, fake_host]),
