@@ -44,7 +44,8 @@ void workspace_return(struct workspace *workspace) {
     atomic_store_explicit(&places[workspace->index].taken, false, memory_order_release);
 }
 
-/* From a thread that did not survive the fork, and may have been halfway through noting a step. */
+/* From a thread that did not survive the fork, and may have been halfway through noting a step; or
+ * from a sample that a forking signal handler has interrupted, whose stack went to the parent. */
 static void take_over(size_t index) {
     if (places[index].workspace)
         walk_forget_steps(&places[index].workspace->walk);

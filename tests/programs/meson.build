@@ -17,6 +17,7 @@ programs = [
   'obey.c',
   'odd_frames.c',
   'relay.c',
+  'same_stacks.c',
   'short_threads.c',
   'stand_still.c',
   'starved.c',
@@ -66,6 +67,16 @@ shared_module(
   link_args: '-Wl,-z,initfirst',
   override_options: as_users_build,
 )
+
+foreach name, frame_bytes : {'first_twin': 16, 'second_twin': 16, 'wide_twin': 64}
+  shared_module(
+    name,
+    'twin.c',
+    include_directories: root,
+    c_args: ['-fomit-frame-pointer', '-DNAME=' + name, '-DFRAME_BYTES=@0@'.format(frame_bytes)],
+    override_options: as_users_build,
+  )
+endforeach
 
 executable(
   'hoard_with_own_malloc',

@@ -7,6 +7,7 @@ foreach name, sources : {
   'rule_cache': preload / 'unwind/rule_cache.c',
   'seccomp_filters': preload / 'recorder/seccomp_filters.c',
   'tracked_blocks': preload / 'recorder/tracked_blocks.c',
+  'unwinder': unwind_sources,
 }
   test(
     'recorder ' + name,
@@ -15,7 +16,7 @@ foreach name, sources : {
       'test_' + name + '.c',
       sources,
       include_directories: root,
-      dependencies: [cmocka, libm, threads],
+      dependencies: [cmocka, libm, libunwind_headers, threads],
     ),
     suite: 'unit',
     timeout: 120,

@@ -83,12 +83,31 @@ static void an_overfull_filter_entry_never_hides_a_block(void **state) {
     }
 }
 
+/* Their tags are summed, and must come apart again in any order. */
+static void blocks_that_share_a_filter_entry_are_each_found(void **state) {
+    (void)state;
+    enum { MOST_SHARING = 6 };
+    for (uint64_t entry = 1; entry < 1000; entry++) {
+        uint64_t count = 1 + entry % MOST_SHARING, first = entry / MOST_SHARING;
+        for (uint64_t i = 0; i < count; i++)
+            assert_true(tracked_blocks_add(block(entry + i * BLOCK_FILTER_SIZE)));
+        for (uint64_t i = 0; i < count; i++) {
+            const void *next = block(entry + (first + i) % count * BLOCK_FILTER_SIZE);
+            assert_true(block_may_be_tracked(next));
+            assert_false(tracked_blocks_remove(block(entry + (count + i) * BLOCK_FILTER_SIZE)));
+            assert_true(tracked_blocks_remove(next));
+        }
+        assert_false(block_may_be_tracked(block(entry)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_is_tracked_once_however_often_it_is_added),
         cmocka_unit_test(without_memory_a_block_is_refused_and_the_rest_stay),
         cmocka_unit_test(threads_grow_the_table_together),
         cmocka_unit_test(an_overfull_filter_entry_never_hides_a_block),
+        cmocka_unit_test(blocks_that_share_a_filter_entry_are_each_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
