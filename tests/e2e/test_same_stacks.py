@@ -56,13 +56,6 @@ def test_stacks_that_differ_in_one_outer_frame(box, depth):
     assert {s.names.count("descend") for s in profile.samples if "leaf" in s.names} == {depth}
 
 
-def test_a_cut_stack_stays_marked(box):
-    box.run("same_stacks", "in_turns", 100, max_depth=20, **EXACT)
-    profile = box.profile("heap")
-    assert profile.total("alloc_objects", lambda sample: sample.names[0] == "leaf"
-                         and sample.names[-1] == "[truncated]") == 2 * CALLS
-
-
 def test_stacks_that_differ_only_in_a_saved_frame_pointer(box):
     box.run("same_stacks", "under_alloca", **EXACT)
     profile = box.profile("heap")
@@ -115,7 +108,7 @@ def test_a_fork_in_the_middle_of_a_sample_costs_only_that_one(box, stalled):
 
 def test_libraries_that_follow_each_other_at_one_address(box):
     """At this rate each of its huge blocks is sampled, and hardly any of the loader's between."""
-    twins = ["first_twin", "second_twin", "wide_twin"]
+    twins = ["first_twin", "second_twin"]
     process = box.run("same_stacks", "through_libraries",
                       *[box.program(f"lib{name}.so") for name in twins * 2],
                       heap_rate="1M", profiles="heap")

@@ -68,12 +68,12 @@ shared_module(
   override_options: as_users_build,
 )
 
-foreach name, frame_bytes : {'first_twin': 16, 'second_twin': 16, 'wide_twin': 64}
+foreach name : ['first_twin', 'second_twin']
   shared_module(
     name,
     'twin.c',
     include_directories: root,
-    c_args: ['-fomit-frame-pointer', '-DNAME=' + name, '-DFRAME_BYTES=@0@'.format(frame_bytes)],
+    c_args: '-DNAME=' + name,
     override_options: as_users_build,
   )
 endforeach

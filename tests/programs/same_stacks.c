@@ -63,18 +63,18 @@ DISTINCT static void stretch(char *down_to, size_t size) {
     leaf(size);
 }
 
-DISTINCT static void from_below(char *down_to) {
-    char *volatile room = alloca(right_size * 64);
+DISTINCT static void from_below(char *down_to, size_t size) {
+    char *volatile room = alloca(size * 64);
     (void)room;
-    stretch(down_to, right_size);
+    stretch(down_to, size);
 }
 
 static void under_alloca(void) {
     char *down_to = (char *)__builtin_frame_address(0) - 8192;
-    for (int round = 0; round < 100; round++) {
-        from_below(down_to);
-        stretch(down_to, left_size);
-    }
+    void (*const callees[])(char *, size_t) = {stretch, from_below};
+    const size_t sizes[] = {left_size, right_size};
+    for (volatile int round = 0; round < 200; round++) /* All from one call site. */
+        callees[round % 2](down_to, sizes[round % 2]);
 }
 
 static void in_threads(void) {
@@ -90,7 +90,7 @@ static void *call_in_thread(void *side) {
     return NULL;
 }
 
-/* Each thread's stack is unreadable by the time of the next, which starts where it left off. */
+/* Each thread's stack is unreadable by the time of the next, which takes over its lane. */
 static void on_passing_stacks(void) {
     for (int i = 0; i < 20; i++) {
         void *stack =
