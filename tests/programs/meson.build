@@ -17,6 +17,7 @@ programs = [
   'obey.c',
   'odd_frames.c',
   'relay.c',
+  'same_stacks.c',
   'short_threads.c',
   'stand_still.c',
   'starved.c',
@@ -58,6 +59,24 @@ executable(
 )
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)
+
+shared_module(
+  'early_bird',
+  'early_bird.c',
+  include_directories: root,
+  link_args: '-Wl,-z,initfirst',
+  override_options: as_users_build,
+)
+
+foreach name : ['first_twin', 'second_twin']
+  shared_module(
+    name,
+    'twin.c',
+    include_directories: root,
+    c_args: '-DNAME=' + name,
+    override_options: as_users_build,
+  )
+endforeach
 
 executable(
   'hoard_with_own_malloc',
