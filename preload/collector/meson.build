@@ -19,6 +19,7 @@ collector_library = static_library(
   'code/code_copies.c',
   'code/image.c',
   'code/stack.c',
+  'code/tail_calls.c',
   'commands/allocator_report.c',
   'commands/commands.c',
   'commands/control_socket.c',

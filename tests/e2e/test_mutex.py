@@ -25,6 +25,15 @@ def test_each_holder_is_charged_with_all_its_waiters(box):
     assert re.fullmatch("0x[0-9a-f]+", *locks["hold_recursively"])
 
 
+@pytest.mark.parametrize("symbols", ["full", "names"])
+def test_a_holder_that_ends_by_jumping_to_the_unlock_is_named(box, symbols):
+    waited = box.truth("contend", "jump", symbols=symbols)["hold_and_jump"]
+    profile = box.profile("mutex")
+    assert profile.flat("delay", "hold_and_jump") == pytest.approx(waited["delay"], rel=0.1)
+    assert profile.cum("delay", "main") == profile.flat("delay", "hold_and_jump")
+    assert not any("@plt" in name for name in profile.names())
+
+
 def test_in_a_fight_the_long_holder_is_to_blame(box):
     waited = box.truth("contend", "fight", 1000)["all"]
     profile = box.profile("mutex")

@@ -1,4 +1,4 @@
-/* Usage: contend holders | fight ROUNDS | scramble ROUNDS
+/* Usage: contend holders | jump | fight ROUNDS | scramble ROUNDS
  * Threads wait for mutexes, and time their own waits. Prints, for each function that made them
  * wait, how long and how often. */
 #include "tests/programs/clocks.h"
@@ -135,6 +135,14 @@ static void play_holders(void) {
     hold_recursively();
 }
 
+/* Not DISTINCT, so that the compiler makes its last call a jump. */
+__attribute__((noinline)) static void hold_and_jump(void) {
+    pthread_mutex_lock(mutex);
+    send_waiters(BY_LOCK);
+    sleep_ms(300);
+    pthread_mutex_unlock(mutex);
+}
+
 /* A thread that loses the CPU on its way to a free mutex has not waited for it. */
 static void take_in_fight(void) {
     if (pthread_mutex_trylock(mutex))
@@ -174,6 +182,9 @@ static void *scramble(void *rounds) {
 int main(int count, char **arguments) {
     if (count == 2 && !strcmp(arguments[1], "holders")) {
         play_holders();
+    } else if (count == 2 && !strcmp(arguments[1], "jump")) {
+        hold_and_jump();
+        report("hold_and_jump");
     } else if (count == 3) {
         for (int i = 0; i < WAITERS; i++)
             pthread_create(&threads[i], NULL, strcmp(arguments[1], "fight") ? scramble : fight,

@@ -1,6 +1,7 @@
 #include "preload/collector/output/profile_builder.h"
 
 #include "preload/channel/ring.h"
+#include "preload/collector/code/tail_calls.h"
 #include "preload/collector/output/code_names.h"
 #include "preload/collector/output/sample_labels.h"
 
@@ -12,6 +13,8 @@
 struct known_place {
     place where;
     uint32_t location_id;
+    uint32_t callee_id; /* 0 if there is none. */
+    bool knows_callee;
     profile_string lock_name;
 };
 
@@ -21,7 +24,7 @@ struct builder {
     struct code_names names;
     struct table places;
     struct sample_labels labels;
-    uint32_t location_ids[RING_LONGEST_RECORD_WORDS + 1];
+    uint32_t location_ids[RING_LONGEST_RECORD_WORDS + 2];
 };
 
 struct profile *profile_for_kind(enum kind kind) {
@@ -71,10 +74,9 @@ static uint32_t add_named_location(struct profile *profile, uint64_t address, co
     return add_location(profile, address, 0, &(struct source_frame){name, name, "", 0, 0}, 1);
 }
 
-static uint32_t describe_code(struct builder *builder, place where) {
+static uint32_t add_code(struct builder *builder, place where, const struct source_frame *frames,
+                         size_t count) {
     struct profile *profile = builder->profile;
-    struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
-    size_t count = code_names_describe(&builder->names, where, frames);
     const struct module *module = code_names_module(&builder->names, where);
     const struct code_segment *segment = code_names_segment(&builder->names, where);
     uint64_t address = place_address(where);
@@ -87,6 +89,37 @@ static uint32_t describe_code(struct builder *builder, place where) {
     if (count && frames[0].line)
         mapping->has_filenames = mapping->has_line_numbers = mapping->has_inline_frames = true;
     return add_location(profile, as_shown(module, address), mapping_id, frames, count);
+}
+
+static uint32_t describe_code(struct builder *builder, place where) {
+    struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
+    size_t count = code_names_describe(&builder->names, where, frames);
+    return add_code(builder, where, frames, count);
+}
+
+/* Where in the callee the jump was is not known, so what is inlined at its start is left out. */
+static uint32_t describe_callee(struct builder *builder, place call) {
+    if (builder->names.detail == SYMBOLS_NONE || !code_names_segment(&builder->names, call))
+        return 0;
+    const struct module *module = code_names_module(&builder->names, call);
+    uint64_t address = place_address(call) - module->load_bias, start;
+    if (!tail_calls_find_callee(module->binary->object, address + 1, &start))
+        return 0;
+    place entry = call - address + start;
+    struct source_frame frames[OBJECT_MAX_INLINE_DEPTH];
+    struct source_frame *function =
+        &frames[code_names_describe(&builder->names, entry, frames) - 1];
+    return add_code(builder, entry, function, 1);
+}
+
+/* A holder's last act is often to unlock, which compilers make a jump. The stack then begins in the
+ * holder's caller. */
+static uint32_t holder_that_jumped(struct builder *builder, place leaf) {
+    struct known_place *known = table_add(&builder->places, &leaf, NULL);
+    if (!known->knows_callee)
+        known->callee_id = describe_callee(builder, leaf);
+    known->knows_callee = true;
+    return known->callee_id;
 }
 
 static uint32_t location_of(struct builder *builder, place where) {
@@ -118,6 +151,10 @@ static bool is_operator_new(const struct profile *profile, uint32_t location_id)
 static uint32_t fill_locations(struct builder *builder, const struct stack *stack) {
     bool is_heap = !strcmp(kind_table[builder->snapshot->kind].period_type.name, "space");
     uint32_t count = 0;
+    if (builder->snapshot->kind == KIND_MUTEX && stack->depth) {
+        builder->location_ids[0] = holder_that_jumped(builder, stack->frames[0]);
+        count = builder->location_ids[0] != 0;
+    }
     for (size_t i = 0; i < stack->depth; i++) {
         uint32_t id = location_of(builder, stack->frames[i]);
         if (count || !is_heap || !is_operator_new(builder->profile, id))
