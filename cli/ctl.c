@@ -3,6 +3,7 @@
 #include "cli/complain.h"
 #include "cli/grpc/client.h"
 #include "preload/control/command.h"
+#include "preload/control/settings.h"
 
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
@@ -18,7 +19,16 @@ static int print_help(void) {
     for (const struct verb_info *verb = verb_table; verb < verb_table + VERB_COUNT; verb++)
         if (!verb->needs_socket)
             printf("  %-36s %s\n", verb->usage, verb->help);
-    fputs("\n"
+    const char *before =
+        "\nThe settings are those of `prof run --help`. These are fixed at load:\n";
+    for (const struct setting *setting = setting_table; setting->name; setting++) {
+        if (setting->fixed_at_load) {
+            printf("%s%s", before, setting->name);
+            before = ", ";
+        }
+    }
+    fputs(".\n"
+          "\n"
           "TARGET may also be a gRPC server: grpc://HOST:PORT, or with TLS grpcs://HOST:PORT.\n"
           "--cacert names the PEM file to trust, and --token-file the token to send (default\n"
           "$PROF_TOKEN). Its commands:\n",

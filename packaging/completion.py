@@ -70,15 +70,18 @@ def parts(commands: dict[str, Command]) -> dict[str, str]:
     every_kind = commands["fetch"].kinds()
     settings = commands["run"].settings()
     verbs = {row.term.split()[0]: row for row in commands["ctl"].rows_under("Commands")}
-    rules = {f"set {each.name}": setting_rule(each, every_kind) for each in settings}
-    rules |= {f"verb {verb}": control_rule(row.term, every_kind, settings)
+    fixed = commands["ctl"].fixed_settings()
+    changeable = [each for each in settings if each.name not in fixed]
+    rules = {f"set {each.name}": setting_rule(each, every_kind) for each in changeable}
+    rules |= {f"verb {verb}":
+              control_rule(row.term, every_kind, changeable if verb == "set" else settings)
               for verb, row in verbs.items()}
     flags, specifications, operands = {}, {}, {}
     for name, command in commands.items():
         kinds = command.kinds()
         options = [(each, value_rule(each.value, each.meaning, kinds))
                    for each in command.options()]
-        options += [(Option(each.flag, "VALUE", each.meaning), rules[f"set {each.name}"])
+        options += [(Option(each.flag, "VALUE", each.meaning), setting_rule(each, every_kind))
                     for each in command.settings()]
         rules |= {f"option {name} {each.flag}": rule for each, rule in options if each.value}
         flags[name] = [each.flag for each, _ in options]

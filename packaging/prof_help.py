@@ -78,6 +78,12 @@ class Command:
                 settings.append(Setting(row.term, row.lines[0], allowed, default))
         return settings
 
+    def fixed_settings(self) -> list[str]:
+        """The names that its help lists as fixed at load."""
+        text = " ".join(line for block in self.blocks for line in block.prose)
+        listed = re.search(r"fixed at load: ([^.]*)", text)
+        return listed[1].split(", ") if listed else []
+
     def options(self) -> list[Option]:
         """Without the settings."""
         found = {flag: Option(flag, value, "")

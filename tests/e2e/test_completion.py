@@ -69,6 +69,7 @@ def test_kinds(shell, prof):
     ("run --children", "on off"), ("graph --format", "svg pdf png dot"),
     ("export --format", "folded"), ("top --by", "thread scope lock pid"),
     ("ctl 1 set symbols", "full names none"), ("ctl --json 1 info", "env pid"),
+    ("ctl 1 set children", ""),
     ("ctl 1 set symbols full", ""), ("ctl 1 status", ""), ("top -n", ""), ("list", ""),
 ])
 def test_keywords(shell, line, words):
@@ -77,8 +78,10 @@ def test_keywords(shell, line, words):
 
 def test_control_commands_are_the_collectors(shell, home, host):
     assert shell.offers("prof ctl 1 ") == help_text.verbs(home, host)
-    for verb in ["set", "get"]:
-        assert shell.offers(f"prof ctl 1 {verb} ") == help_text.settings(home, host)
+    settings = help_text.settings(home, host)
+    fixed = {"dir", "fifo", "log", "start", "duration", "children", "only"}
+    assert shell.offers("prof ctl 1 get ") == settings
+    assert shell.offers("prof ctl 1 set ") == settings - fixed
 
 
 def test_targets(shell, host):
