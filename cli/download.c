@@ -78,6 +78,9 @@ static bool transfer(CURL *curl, const char *name, struct reply *reply) {
     reply->data = (uint8_t *)bytes;
     if (code == CURLE_WRITE_ERROR)
         return complain("%s: it is over %d GiB", name, PPROF_MAX_BYTES >> 30);
+    if (code == CURLE_UNSUPPORTED_PROTOCOL && strstr(reason, "HTTP/0.9"))
+        return complain("%s: the answer is not HTTP/1; for a gRPC server, write grpc://HOST:PORT",
+                        name);
     if (code != CURLE_OK)
         return complain("%s: %s", name, *reason ? reason : curl_easy_strerror(code));
     return is_success(curl, name, bytes);

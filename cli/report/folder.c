@@ -11,6 +11,8 @@
 #include "proto/array.h"
 #include "proto/format.h"
 
+#define NOT_YET "A program that still runs writes its files when it ends, or on: prof ctl PID dump"
+
 enum { PART_PROGRAM, PART_PID, PART_WINDOW, PART_KIND, PART_EXTENSION, PART_COUNT };
 
 struct file {
@@ -125,7 +127,7 @@ static void explain_absence(const char *folder, const struct listing *listing, c
     if (present && strcmp(kind, "spans") == 0)
         complain(
             "%s has no frames, scopes or requests; record them with prof run --frame FUNCTION, "
-            "--scope FUNCTION or --requests http, or mark them with libprof.h",
+            "--scope FUNCTION or --requests http, or mark them with libprof.h. " NOT_YET,
             folder);
     else if (present)
         complain("%s has no %s profile, only %s; choose one with --kind, or record it with: "
@@ -138,6 +140,24 @@ static void explain_absence(const char *folder, const struct listing *listing, c
                  folder, kind);
     else
         complain("%s has no profiles; record one with: prof run -- PROGRAM", folder);
+}
+
+static bool is_number(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static void explain_missing_path(const char *path) {
+    const char *colon = strrchr(path, ':');
+    if (is_number(path))
+        complain("%s does not exist; if it is a pid, first take a profile with: "
+                 "prof fetch %s cpu -o FILE",
+                 path, path);
+    else if (colon && colon > path && is_number(colon + 1) && !strchr(path, '/'))
+        complain("%s does not exist; if it is a server, write grpc://%s or "
+                 "http://%s/debug/pprof/profile",
+                 path, path, path);
+    else
+        complain("%s does not exist; record a profile with: prof run -- PROGRAM. " NOT_YET, path);
 }
 
 static char **paths_like(const char *folder, const struct listing *listing, const char *kind,
@@ -171,7 +191,7 @@ char **folder_newest_window_candidates(const char *folder, enum kind kind) {
         else
             explain_absence(folder, &listing, kind_table[kind].name);
     } else if (errno == ENOENT) {
-        complain("%s does not exist; record a profile with: prof run -- PROGRAM", folder);
+        explain_missing_path(folder);
     } else {
         complain("%s: %s", folder, strerror(errno));
     }

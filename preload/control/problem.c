@@ -19,6 +19,10 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+static int lower(char letter) {
+    return tolower((unsigned char)letter);
+}
+
 /* Insertions, deletions, replacements and swaps of neighbours each count as one. */
 static size_t edit_distance(const char *typed, const char *name) {
     size_t rows = strnlen(typed, LONGEST_NAME), columns = strnlen(name, LONGEST_NAME);
@@ -27,11 +31,10 @@ static size_t edit_distance(const char *typed, const char *name) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;
             if (i && j) {
-                int letter = tolower((unsigned char)typed[i - 1]);
+                int letter = lower(typed[i - 1]), wanted = lower(name[j - 1]);
                 best = smaller(table[i - 1][j], table[i][j - 1]) + 1;
-                best = smaller(best, table[i - 1][j - 1] + (letter != name[j - 1]));
-                if (i > 1 && j > 1 && letter == name[j - 2] &&
-                    tolower((unsigned char)typed[i - 2]) == name[j - 1])
+                best = smaller(best, table[i - 1][j - 1] + (letter != wanted));
+                if (i > 1 && j > 1 && letter == lower(name[j - 2]) && lower(typed[i - 2]) == wanted)
                     best = smaller(best, table[i - 2][j - 2] + 1);
             }
             table[i][j] = best;
@@ -42,7 +45,8 @@ static size_t edit_distance(const char *typed, const char *name) {
 
 void suggestion_offer(struct suggestion *suggestion, const char *name) {
     size_t distance = edit_distance(suggestion->typed, name);
-    if (distance > strlen(name) / 2 || (suggestion->nearest && distance >= suggestion->distance))
+    if (distance > strnlen(name, LONGEST_NAME) / 2 ||
+        (suggestion->nearest && distance >= suggestion->distance))
         return;
     suggestion->nearest = name;
     suggestion->distance = distance;

@@ -134,6 +134,11 @@ def test_a_server_that_is_absent_or_another_is_explained(refusal, agent):
     assert "answers Ping with 'what?'" in refusal("ctl", agent.url, "gc")
 
 
+def test_http_to_a_grpc_server_is_explained(box):
+    url = serve_grpc(box, box.serve().pid).url.replace("grpc", "http")
+    assert "write grpc://" in box.prof("top", url, status=1).log()
+
+
 def test_tls_checks_the_certificate_and_its_name(box):
     right = make_certificate(box, "right")
     misnamed = make_certificate(box, "misnamed", "DNS:other.example")

@@ -221,6 +221,20 @@ def test_a_folder_without_the_profile_says_what_to_do(failure, tmp_path):
     assert "libprof.out/latest" in failure("libprof.out", cwd=tmp_path)
 
 
+def test_a_pid_or_an_address_is_told_from_a_missing_file(failure, tmp_path):
+    assert "prof fetch 1234 cpu -o FILE" in failure("1234", cwd=tmp_path)
+    assert "grpc://localhost:7070 or http://localhost:7070/debug/pprof/profile" in failure(
+        "localhost:7070", cwd=tmp_path)
+    for path in ["1234.pprof", "runs/12:30", "run:b"]:
+        assert "does not exist; record" in failure(path, cwd=tmp_path)
+
+
+def test_a_running_program_may_not_have_written_yet(refusal, tmp_path):
+    assert "prof ctl PID dump" in refusal("top", cwd=tmp_path)
+    write_kind(tmp_path / "libprof.out/latest", "cpu", [timed("earlier_run", 1)])
+    assert "prof ctl PID dump" in refusal("spans", cwd=tmp_path)
+
+
 def test_a_file_that_compresses_very_well(top, tmp_path):
     name = "f" * 2_000_000
     assert flats(top(cpu({name: 1}).write(tmp_path / "a"))) == {name: 10 * MS}
@@ -326,6 +340,12 @@ def test_callers_and_callees(top, prof, failure, tmp_path):
     assert {c["name"]: c["value"] for c in mid["callees"]} == {"leaf": 6, "other": 1}
     assert "50.0 ms   33.3%      called by a\n" in prof("top", path, "--calls", "mid").stdout
     assert "did you mean other?" in failure(path, "--calls", "otter")
+
+
+def test_only_a_near_name_is_suggested(failure, tmp_path):
+    path = cpu({"a_long_name_" * 8: 1, "SDL_GL_Swap": 1}).write(tmp_path / "a")
+    assert "did you mean" not in failure(path, "--calls", "otter")
+    assert "did you mean SDL_GL_Swap?" in failure(path, "--calls", "SDL_GL_Swop")
 
 
 def test_by_label(top, prof, failure, tmp_path):
