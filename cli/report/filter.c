@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/report/frames.h"
+#include "preload/control/problem.h"
 
 enum { HAS_FOCUS = 1, HAS_IGNORED = 2 };
 
@@ -112,6 +113,25 @@ static bool passes_scopes(const struct test *test, const struct profile_sample *
             !strcmp(names->items[i], strings[sample_text(sample, test->keys.root_scope)]))
             return true;
     return names->count == 0;
+}
+
+const char *filter_nearest_scope(const struct profile *profile, const char *name) {
+    struct span_keys keys = span_keys_of(profile);
+    bool *is_scope = XCNEWVEC(bool, profile->string_count);
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        is_scope[sample_text(&profile->samples[i], keys.scope)] = true;
+        is_scope[sample_text(&profile->samples[i], keys.root_scope)] = true;
+    }
+    struct suggestion suggestion = {.typed = name};
+    bool is_known = false;
+    for (size_t i = 1; i < profile->string_count && !is_known; i++) {
+        if (!is_scope[i])
+            continue;
+        is_known = !strcmp(profile->strings[i], name);
+        suggestion_offer(&suggestion, profile->strings[i]);
+    }
+    free(is_scope);
+    return is_known ? NULL : suggestion.nearest;
 }
 
 bool filter_is_in_spans(const struct filter *filter, const struct nesting *nesting,

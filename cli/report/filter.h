@@ -30,6 +30,10 @@ bool filter_is_set(const struct filter *filter);
 void filter_apply(const struct filter *filter, struct profile *profile,
                   const struct profile *spans);
 
+/* If no sample is of the scope `name`, the nearest name that one has. Otherwise, or if none is
+ * near, NULL. */
+const char *filter_nearest_scope(const struct profile *profile, const char *name);
+
 /* The part of the test that --span and --frame make. */
 bool filter_is_in_spans(const struct filter *filter, const struct nesting *nesting,
                         const struct span_keys *keys, const struct profile_sample *sample);

@@ -12,6 +12,7 @@
 #include "cli/report/runtime_code.h"
 #include "cli/report/sample_labels.h"
 #include "cli/report/symbolize.h"
+#include "proto/format.h"
 #include "proto/profile_merge.h"
 #include "proto/unit.h"
 
@@ -181,11 +182,22 @@ static bool subtract_base(struct view *view) {
     return merged;
 }
 
+static void note_absent_scopes(struct view *view, const struct words *scopes) {
+    for (size_t i = 0; i < scopes->count; i++) {
+        const char *nearest = filter_nearest_scope(view->profile, scopes->items[i]);
+        if (nearest)
+            take_word(&view->notes,
+                      formatted("no sample is of the scope '%s'; the nearest name is '%s'",
+                                scopes->items[i], nearest));
+    }
+}
+
 static bool select_samples(struct view *view, const struct filter *filter) {
     view->unfiltered_total = column_totals(view->profile, view->column).own;
     view->is_filtered = filter_is_set(filter);
     if (!view->is_filtered)
         return true;
+    note_absent_scopes(view, &filter->scopes);
     struct input spans = {0};
     bool is_fine = !filter->span || input_load_beside(&spans, &view->input, "spans");
     filter_apply(filter, view->profile, spans.profile);

@@ -25,7 +25,7 @@ struct view {
 
     /* The command and notes of the file with the largest total speak for all. */
     const char *command; /* Or NULL. */
-    struct words notes;  /* Warnings: first those about binaries, then that file's. */
+    struct words notes;  /* Warnings: about binaries, then scopes, then that file's. */
     size_t binary_note_count;
 };
 

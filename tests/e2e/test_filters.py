@@ -57,6 +57,13 @@ def test_what_the_filters_keep_is_said(prof, window):
     assert "No sample passes the filters" in prof("top", window, "--scope", "absent").stdout
 
 
+def test_a_mistyped_scope_gets_the_nearest_name(prof, window):
+    for command in ["top", "spans"]:
+        assert "the nearest name is 'query'" in prof(command, window, "--scope", "querry").stdout
+    for name in ["query", "request", "absent"]:
+        assert "nearest" not in prof("top", window, "--scope", name).stdout
+
+
 @pytest.mark.parametrize("options", [
     "--label thread", "--span x", "--span 0", "--frame 9-7", "--frame 1-", "--binary /absent",
 ])
@@ -128,3 +135,14 @@ def test_the_runtime_can_be_hidden(prof, tmp_path):
     assert "75% of flat is in libc or the C++ library; --hide-runtime" in prof("top", path).stdout
     assert prof("export", path, "--hide-runtime").stdout.splitlines() == [
         "[truncated];sort;qsort;compare 4", "fill 8", "start_thread;memcpy 4"]
+
+
+def test_hiding_the_runtime_is_suggested_for_labels_and_differences(prof, tmp_path):
+    old, new = (write_kind(tmp_path / run, "cpu", [timed("warm", 100, thread="a"),
+                                                   timed("login;std::copy", ms, thread="a")])
+                for run, ms in [("old", 10), ("new", 300)])
+    assert "75% of flat is in libc" in prof("top", new, "--by", "thread").stdout
+    for first, second in [(old, new), (new, old)]:
+        assert "100% of flat is in libc" in prof("top", first, "--base", second).stdout
+    assert "of flat is in libc" not in prof("top", old, "--by", "thread").stdout
+    assert "of flat is in libc" not in prof("top", new, "--base", old, "--hide-runtime").stdout

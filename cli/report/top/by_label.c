@@ -144,6 +144,10 @@ static void print_groups(struct output *output, struct grouping *grouping,
     }
     costs_print_rest(output, grouping->count, shown);
     costs_print_legend(output, view);
+    struct function_totals all =
+        function_totals_compute(view->profile, view->column, &grouping->frames, ORDER_BY_FLAT);
+    top_suggest_hiding_runtime(output, view, &grouping->frames, &all);
+    free(all.rows);
 }
 
 static void print_json(struct output *output, struct grouping *grouping,

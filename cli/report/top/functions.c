@@ -61,22 +61,24 @@ static void explain_odd_names(struct output *output, const struct frames *frames
     free(said);
 }
 
-static void suggest_hiding_runtime(struct output *output, const struct view *view,
-                                   const struct frames *frames,
-                                   const struct function_totals *totals) {
+void top_suggest_hiding_runtime(struct output *output, const struct view *view,
+                                const struct frames *frames, const struct function_totals *totals) {
     bool *is_runtime = runtime_code_find(view->profile, frames);
-    int64_t flat = 0;
-    for (const struct function_total *row = totals->rows; row < totals->rows + totals->count; row++)
+    int64_t flat = 0, all = 0;
+    for (size_t i = 0; i < totals->count; i++) {
+        const struct function_total *row = &totals->rows[i];
+        all = profile_value_sum(all, profile_value_magnitude(row->flat));
         if (is_runtime[row->frame_id] && *frames->items[row->frame_id].name != '[')
-            flat = profile_value_sum(flat, row->flat);
+            flat = profile_value_sum(flat, profile_value_magnitude(row->flat));
+    }
     free(is_runtime);
-    if (view->hides_runtime || view->is_difference || flat <= view->total / 2)
+    if (view->hides_runtime || flat <= all / 2)
         return;
     fputc('\n', output->stream);
     output_prose(
         output, 0,
         "%.0f%% of flat is in libc or the C++ library; --hide-runtime charges it to the callers.",
-        value_percent(flat, view->total));
+        value_percent(flat, all));
 }
 
 static void print_table(struct output *output, const struct view *view, const struct frames *frames,
@@ -88,7 +90,7 @@ static void print_table(struct output *output, const struct view *view, const st
     costs_print_rest(output, totals->count, shown);
     costs_print_legend(output, view);
     explain_odd_names(output, frames, totals->rows, shown);
-    suggest_hiding_runtime(output, view, frames, totals);
+    top_suggest_hiding_runtime(output, view, frames, totals);
 }
 
 bool top_show_functions(struct output *output, const struct view *view,

@@ -25,3 +25,7 @@ void top_json_members(struct json *json, const struct view *view, const struct f
                       const struct function_total *row);
 void top_json_rows(struct json *json, const struct view *view, const struct frames *frames,
                    const struct function_totals *totals, size_t shown);
+
+/* Says nothing unless most of flat is the runtime's. */
+void top_suggest_hiding_runtime(struct output *output, const struct view *view,
+                                const struct frames *frames, const struct function_totals *totals);
