@@ -44,6 +44,15 @@ def test_the_function_to_blame(report, tmp_path, spike, expected):
     assert causes(slowest[0]) == expected and causes(slowest[1]) == []
 
 
+@pytest.mark.parametrize("cpu_ms, is_noted", [(190, False), (40, True), (0, False)])
+def test_waiting_for_a_processor_is_noted(prof, tmp_path, cpu_ms, is_noted):
+    write_kind(write_loop(tmp_path, {}), "cpu", [timed("main", cpu_ms)])
+    note = "threads were ready to run for 200 ms and got"
+    assert (note in prof("spans", tmp_path).stdout) == is_noted
+    assert "ready to run" not in prof("spans", tmp_path, "--kind", "cpu").stdout
+    assert "ready to run" not in prof("spans", tmp_path, "--scope", "absent").stdout
+
+
 def test_text_report(prof, tmp_path):
     write_loop(tmp_path, {40: {"main;update;rebuild": 32}, 70: {"main;load;std::sleep": 16}})
     assert prof("spans", tmp_path, "-n", "3").stdout.splitlines()[3:] == [

@@ -6,6 +6,10 @@
 #include "cli/report/nesting.h"
 #include "cli/report/spans/findings.h"
 #include "proto/array.h"
+#include "proto/format.h"
+#include "proto/value_format.h"
+
+enum { LEAST_STARVED_NS = 100 * 1000 * 1000 };
 
 struct spans_options {
     size_t spans, names;
@@ -103,6 +107,44 @@ static void adopt_notes(struct words *notes, const struct words *others) {
     }
 }
 
+static int64_t running_ns(const struct view *wall) {
+    const struct profile *profile = wall->profile;
+    profile_string state = profile_find_string(profile, "state");
+    profile_string running = profile_find_string(profile, "running");
+    int64_t total = 0;
+    for (size_t i = 0; running && i < profile->sample_count; i++)
+        if (sample_text(&profile->samples[i], state) == running)
+            total = profile_value_sum(total, profile->samples[i].values[wall->column]);
+    return total;
+}
+
+/* 0 if the window has no cpu profile. */
+static int64_t cpu_ns_beside(const struct view *view) {
+    struct input cpu;
+    int64_t total = 0;
+    if (input_load_beside(&cpu, &view->input, "cpu") && cpu.profile) {
+        int column = profile_find_sample_type(cpu.profile, "cpu");
+        for (size_t i = 0; column >= 0 && i < cpu.profile->sample_count; i++)
+            total = profile_value_sum(total, cpu.profile->samples[i].values[column]);
+    }
+    input_free(&cpu);
+    return total;
+}
+
+/* A wall profile charges the wait for a processor to whatever code was about to run. */
+static void note_starvation(struct view *spans, const struct view *samples) {
+    if (!samples->profile || strcmp(samples->kind, "wall") != 0 || samples->is_filtered ||
+        samples->is_difference)
+        return;
+    int64_t ready_ns = running_ns(samples), cpu_ns = cpu_ns_beside(spans);
+    if (cpu_ns > 0 && cpu_ns < ready_ns / 2 && ready_ns - cpu_ns >= LEAST_STARVED_NS)
+        take_word(&spans->notes,
+                  formatted("threads were ready to run for %s and got %s of CPU, so much of these "
+                            "times is waiting for a processor; --kind cpu shows the work alone",
+                            value_format(ready_ns, "nanoseconds").text,
+                            value_format(cpu_ns, "nanoseconds").text));
+}
+
 static int run(struct request *request, void *options) {
     enum kind kind = request->kind;
     if (kind != KIND_COUNT && kind != KIND_SPANS && kind != KIND_WALL && kind != KIND_CPU) {
@@ -113,6 +155,8 @@ static int run(struct request *request, void *options) {
     struct view spans, samples = {0};
     bool is_done = load_spans(&spans, request) && load_samples(&samples, request, &spans);
     adopt_notes(&spans.notes, &samples.notes);
+    if (is_done && spans.own_total > 0)
+        note_starvation(&spans, &samples);
     is_done = is_done && show(&spans, samples.profile ? &samples : NULL, &request->filter, options);
     view_free(&samples);
     view_free(&spans);
