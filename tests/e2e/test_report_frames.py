@@ -92,6 +92,16 @@ def test_frames_are_chosen_by_click_drag_and_keys(report, out):
         "24.0 ms (75.0%) collide", "8.00 ms (25.0%) no samples"]
 
 
+def test_the_slowest_of_all_requests_is_named(report, out):
+    write_kind(out, "spans", [timed(name, ms, scope=name, span=ms, start=ms * MS)
+                              for name, ms in [("GET /", 1), ("GET /<b>", 9), ("GET /a", 2)]])
+    write_kind(out, "wall", [timed("serve", 9, scope="GET /<b>", span=9)])
+    page = report(fragment="view=frames")
+    assert "slowest 9.00 ms (GET /<b>) · " in page.text("#series-summary")
+    page.choose("#series", "scope:GET /a")
+    assert "slowest 2.00 ms · " in page.text("#series-summary")
+
+
 def test_requests_include_nested_scopes(report, out):
     """Request 1 has a query in a query, with a fetch in it. 98 quick requests have no detail."""
     get = {"scope": "GET /", "thread": "worker"}

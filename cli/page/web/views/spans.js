@@ -40,6 +40,15 @@ function swatch(color, text) {
 }
 
 /**
+ * "" unless the series mixes several names.
+ * @param {Series} series
+ */
+function nameOfSlowest({ names, bars }) {
+    if (names.size < 2 || !bars.length) return "";
+    return ` (${bars.reduce((a, b) => (b.durationNs > a.durationNs ? b : a)).name})`;
+}
+
+/**
  * @param {Series} series
  * @param {number} budgetNs
  */
@@ -47,7 +56,7 @@ function describeSeries(series, budgetNs) {
     const [median, high, most] = percentilesNs(series, [0.5, 0.99, 1]).map(formatTime);
     const over = countLongerThan(series, budgetNs * (1 + BUDGET_TOLERANCE));
     return `${counted(series.count, series.noun)} · median ${median} · 99% within ${high} · ` +
-        `slowest ${most} · ${formatCount(over)} over budget` +
+        `slowest ${most}${nameOfSlowest(series)} · ${formatCount(over)} over budget` +
         (series.summed.length ? ` · the slowest ${formatCount(series.bars.length)} have bars` : "");
 }
 
