@@ -93,7 +93,8 @@ def test_what_all_stands_for(box):
 
 def test_reserved_labels():
     source = (ROOT / "preload/control/labels.c").read_text()
-    reserved = re.findall(r'"(\w+)"', re.search(r"reserved_keys\[\] = {(.*?)}", source, re.S)[1])
+    table = re.search(r"own_label_keys\[\w*\] = {(.*?)}", source, re.S)[1]
+    reserved = re.findall(r'"(\w+)"', table)
     assert column("profiles.md#kinds", "Label") == set(reserved)
 
 
