@@ -80,7 +80,7 @@ EXAMPLES = {
     "recipes.md#killed-for-want-of-memory": Run([r"peak profile", r"MiB .* is_stop_word"]),
     "recipes.md#a-contended-lock": Run(["lock=counts_lock", "block profile", "count_line"]),
     "recipes.md#a-slow-request": Run(
-        [r"GET /search", "cpu profile", "checksum"], "send_a_customer"),
+        [r"GET /search", "wall profile", "checksum"], "send_a_customer"),
     "recipes.md#a-frame-spike": Run([r"frame \d+: .* the median", HTML],
                                     after="head -1 report.html"),
     "recipes.md#nginxs-workers": Run(
@@ -165,9 +165,10 @@ EXAMPLES = {
         "export SSL_CERT_FILE=cert.pem CURL_CA_BUNDLE=cert.pem; start_server",
         changes={"prof serve": SERVING}, after="prof top heap"),
     "grpc.md#grpc": Run(
-        ["Total cpu", "block_rate is now 1us"], "start_server",
+        ["Total cpu", "block_rate is now 1us", "Total cpu"], "start_server",
         changes={"prof serve": "{} await listens $port",
-                 "grpcurl": NotRun("Debian has no package of it")}),
+                 "grpcurl": NotRun("Debian has no package of it")},
+        after="prof top cpu.pprof"),
     "grpc.md#the-client": Run(
         ["is_stop_word"],
         """start_server; cp cert.pem ca.pem

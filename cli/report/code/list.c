@@ -174,7 +174,8 @@ int list_main(int count, char **arguments) {
     };
     const struct report report = {
         .usage = "list REGEX [PROFILE...] [OPTION...]",
-        .description = "Show the source of the functions that match, with the cost of each line.\n",
+        .description = "Show the source of the functions that match, with the cost of each line.\n"
+                       "CPU time of a slow instruction often shows on the line that runs next.\n",
         .examples =
             "  prof list parse_header               which of its lines take the CPU time\n"
             "  prof list '^main$' --kind allocs     which lines of main lead to allocations\n"
