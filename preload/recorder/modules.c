@@ -45,6 +45,9 @@ static void forget_unloaded(void) {
             continue;
         struct event event = thread_event(identity, 0);
         emit(RECORD_UNLOAD, &event, sizeof event, 0);
+        /* Before, for a thread that finds the place free and another library at this address.
+         * After, so that this one is reported anew if it has been loaded again meanwhile. */
+        stacks_forget_code(start, end);
         atomic_compare_exchange_strong(&reported[i].identity, &identity, PLACE_FREE);
         stacks_forget_code(start, end);
     }

@@ -108,9 +108,10 @@ static void *run_deep(void *is_timekeeper) {
 /* The sizes are odd so that the blocks lie anywhere, as small ones would. Only their first pages
  * are touched. */
 static void fill_heap(long gibibytes) {
+    static void *volatile block;
     for (long bytes = 0, size; bytes < gibibytes << 30; bytes += size) {
         size = 100000 + random() % 20000;
-        void *volatile block = malloc(size);
+        block = malloc(size);
         require(block, "malloc");
     }
 }

@@ -48,8 +48,9 @@ static void have_stacks(long count) {
 }
 
 static void have_blocks(long count) {
+    static void *volatile block;
     while (count--) {
-        void *volatile block = malloc(64);
+        block = malloc(64);
         require(block, "malloc");
     }
 }

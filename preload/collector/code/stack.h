@@ -32,8 +32,10 @@ struct stack *stack_stand_in(enum stand_in stand_in);
 extern size_t most_stack_bytes; /* Of all images together. A variable for the tests' sake. */
 
 /* With a use taken. A new stack past the limit is the [lost] stack. */
-struct stack *stack_get(struct image *image, const struct address_space *space,
-                        const uint64_t *addresses, size_t depth, bool is_truncated);
+__attribute__((nonnull)) struct stack *stack_get(struct image *image,
+                                                 const struct address_space *space,
+                                                 const uint64_t *addresses, size_t depth,
+                                                 bool is_truncated);
 
 static inline struct stack *stack_use(struct stack *stack) {
     stack->users++;
