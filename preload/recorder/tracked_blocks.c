@@ -6,15 +6,15 @@
  * each eight times the last, that has room in its bucket. The last holds 134 million. */
 enum { WAYS = 8, FIRST_LEVEL_BITS = 9, LEVEL_GROWTH_BITS = 3, LEVEL_COUNT = 6 };
 
-/* A filter entry counts its blocks in its low bits, and sums their tags in the rest. With gigabytes
- * live many entries are in use, and the tag spares nearly all other blocks a search. */
-enum { COUNT_BITS = 3, MOST_COUNTED = (1 << COUNT_BITS) - 1 };
+/* A filter entry counts its blocks in its low bits, and sums their tags in the rest. The tag spares
+ * nearly all other blocks that fall on it a search. */
+enum { COUNT_BITS = 9, MOST_COUNTED = (1 << COUNT_BITS) - 1 };
 
 struct bucket {
     _Alignas(WAYS * sizeof(void *)) const void *_Atomic blocks[WAYS];
 };
 
-_Atomic uint8_t block_filter[BLOCK_FILTER_SIZE];
+_Atomic uint16_t block_filter[BLOCK_FILTER_SIZE];
 
 static struct bucket first_level[1 << FIRST_LEVEL_BITS];
 static struct bucket *_Atomic levels[LEVEL_COUNT] = {first_level};
@@ -41,14 +41,14 @@ static bool add_level(int level) {
 }
 
 /* What the block adds to its filter entry. */
-static uint8_t filter_share(const void *block) {
-    return (hash_of(block) >> 56 & ~MOST_COUNTED) | 1;
+static uint16_t filter_share(const void *block) {
+    return (hash_of(block) >> 48 & ~MOST_COUNTED) | 1;
 }
 
 /* A count that reaches its limit stays there, since it no longer says when it would be 0. */
 static void adjust_filter(const void *block, int sign) {
-    _Atomic uint8_t *entry = block_filter_entry(block);
-    uint8_t sum = atomic_load_explicit(entry, memory_order_relaxed);
+    _Atomic uint16_t *entry = block_filter_entry(block);
+    uint16_t sum = atomic_load_explicit(entry, memory_order_relaxed);
     while ((sum & MOST_COUNTED) != MOST_COUNTED &&
            !atomic_compare_exchange_weak_explicit(entry, &sum, sum + sign * filter_share(block),
                                                   memory_order_relaxed, memory_order_relaxed))
@@ -56,7 +56,7 @@ static void adjust_filter(const void *block, int sign) {
 }
 
 static bool passes_filter(const void *block) {
-    uint8_t sum = atomic_load_explicit(block_filter_entry(block), memory_order_relaxed);
+    uint16_t sum = atomic_load_explicit(block_filter_entry(block), memory_order_relaxed);
     return (sum & MOST_COUNTED) > 1 || sum == filter_share(block);
 }
 

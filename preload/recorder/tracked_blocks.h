@@ -9,19 +9,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BLOCK_FILTER_BITS = 19, BLOCK_FILTER_SIZE = 1 << BLOCK_FILTER_BITS };
+enum { BLOCK_FILTER_SIZE = 1 << 19, BYTES_PER_FILTER_ENTRY = 1024 };
 
-/* An entry is not 0 while a tracked block falls on it. Neighbouring blocks share a cache line here
- * too. */
-extern INTERNAL _Atomic uint8_t block_filter[BLOCK_FILTER_SIZE];
+/* An entry is not 0 while a tracked block falls on it. Neighbouring blocks share one, so that the
+ * part of the filter that is in use stays in the cache. */
+extern INTERNAL _Atomic uint16_t block_filter[BLOCK_FILTER_SIZE];
 
-static inline _Atomic uint8_t *block_filter_entry(const void *block) {
-    return &block_filter[((uintptr_t)block >> 4) % BLOCK_FILTER_SIZE];
+static inline _Atomic uint16_t *block_filter_entry(const void *block) {
+    return &block_filter[(uintptr_t)block / BYTES_PER_FILTER_ENTRY % BLOCK_FILTER_SIZE];
 }
 
 /* False means certainly not. */
 static inline bool block_may_be_tracked(const void *block) {
-    return cpu_byte_is_set(block_filter_entry(block));
+    return cpu_short_is_set(block_filter_entry(block));
 }
 
 /* False if there is no room. */

@@ -125,9 +125,9 @@ static inline long cpu_system_call(long number, const long arguments[6]) {
 
 /* Relaxed loads for the hooks' fast paths. Compilers do not fold an atomic load into a comparison.
  */
-static inline bool cpu_byte_is_set(const _Atomic uint8_t *byte) {
+static inline bool cpu_short_is_set(const _Atomic uint16_t *value) {
     bool is_set;
-    __asm__ volatile("cmpb $0, %1" : "=@ccne"(is_set) : "m"(*(const uint8_t *)byte));
+    __asm__ volatile("cmpw $0, %1" : "=@ccne"(is_set) : "m"(*(const uint16_t *)value));
     return is_set;
 }
 

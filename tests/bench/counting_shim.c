@@ -19,7 +19,7 @@ __attribute__((constructor)) static void start(void) {
 static __attribute__((noinline)) void *sample(size_t size) {
     bytes_left = GAP_BYTES;
     void *block = real_malloc(size);
-    filter[(uintptr_t)block / 16 % FILTER_SIZE] = 1;
+    filter[(uintptr_t)block / 1024 % FILTER_SIZE] = 1;
     return block;
 }
 
@@ -30,7 +30,7 @@ __attribute__((aligned(64))) void *malloc(size_t size) {
 }
 
 __attribute__((aligned(64))) void free(void *block) {
-    if (__builtin_expect(filter[(uintptr_t)block / 16 % FILTER_SIZE], 0))
-        filter[(uintptr_t)block / 16 % FILTER_SIZE] = 0;
+    if (__builtin_expect(filter[(uintptr_t)block / 1024 % FILTER_SIZE], 0))
+        filter[(uintptr_t)block / 1024 % FILTER_SIZE] = 0;
     real_free(block);
 }

@@ -7,8 +7,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from contenders import (EXACT, GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK, JEMALLOC_PROFILER,
-                        LIBPROF, PERF, PLAIN, PLAIN_AGAIN, reap_collectors, run, side_by_side)
+from contenders import (EXACT, FLOOR_SHIM, GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK,
+                        JEMALLOC_PROFILER, LIBPROF, PERF, PLAIN, reap_collectors, run, side_by_side)
 from figures import added, figure, heading, percent_more, rotated, row
 from harness.sandbox import WORKLOADS
 
@@ -20,7 +20,7 @@ QUIETLY = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
 def write_text(path):
     chance = random.Random(1)
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(5000)]
-    path.write_text(" ".join(chance.choices(words, k=600_000)))
+    path.write_text(" ".join(chance.choices(words, k=300_000)))
     return path
 
 
@@ -55,15 +55,14 @@ def time_alone(command, rounds):
 
 
 def programs(rounds):
-    heading("Program", "CPU time, plain again", "CPU time, libprof", "Plain", "Waiting",
-            "Collector")
+    heading("Program", FLOOR_SHIM.name, LIBPROF.name, "Plain", "Waiting", "Collector")
     with tempfile.TemporaryDirectory() as folder:
         for name, command in commands(Path(folder)).items():
             ratios = defaultdict(list)
-            for turn in range(rounds):
-                seconds = cpu_seconds_side_by_side(rotated([PLAIN, PLAIN_AGAIN, LIBPROF], turn),
+            for turn in range(max(rounds // 2, 2)):
+                seconds = cpu_seconds_side_by_side(rotated([PLAIN, FLOOR_SHIM, LIBPROF], turn),
                                                    command)
-                for contender in [PLAIN_AGAIN, LIBPROF]:
+                for contender in [FLOOR_SHIM, LIBPROF]:
                     ratios[contender].append(seconds[contender] / seconds[PLAIN])
             row(name, *map(percent_more, ratios.values()), *time_alone(command, 3))
 

@@ -19,7 +19,7 @@ void unmap_memory(void *memory, size_t size) {
 }
 
 static const void *block(uint64_t number) {
-    return (const void *)(0x55000000 + 16 * number);
+    return (const void *)(0x55000000 + BYTES_PER_FILTER_ENTRY * number);
 }
 
 static void a_block_is_tracked_once_however_often_it_is_added(void **state) {
@@ -101,6 +101,18 @@ static void blocks_that_share_a_filter_entry_are_each_found(void **state) {
     }
 }
 
+/* As heap_rate=1 leaves it: free must be cheap again afterwards. */
+static void a_densely_tracked_heap_leaves_the_filter_clear(void **state) {
+    (void)state;
+    const char *first = block(2000), *end = block(2100);
+    for (const char *at = first; at < end; at += 8)
+        assert_true(tracked_blocks_add(at));
+    for (const char *at = first; at < end; at += 8)
+        assert_true(tracked_blocks_remove(at));
+    for (const char *at = first; at < end; at += 8)
+        assert_false(block_may_be_tracked(at));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_is_tracked_once_however_often_it_is_added),
@@ -108,6 +120,7 @@ int main(void) {
         cmocka_unit_test(threads_grow_the_table_together),
         cmocka_unit_test(an_overfull_filter_entry_never_hides_a_block),
         cmocka_unit_test(blocks_that_share_a_filter_entry_are_each_found),
+        cmocka_unit_test(a_densely_tracked_heap_leaves_the_filter_clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
