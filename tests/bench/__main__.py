@@ -16,6 +16,7 @@ from trial import limit_time
 
 BENCHMARKS = {
     "programs": programs.programs,
+    "parts": programs.parts,
     "servers": servers.servers,
     "peers": lambda rounds: (programs.peers(rounds), servers.peers(rounds)),
     "hooks": hooks.hooks,

@@ -1,21 +1,14 @@
-/* The least that sampling at 4 kHz can cost: a perf event like libprof's, and an empty handler.
- * With READ_CLOCK set, the handler asks how much CPU time its thread has used. */
+/* The least that sampling at 4 kHz can cost: a perf event like libprof's, and an empty handler. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 static void do_nothing(int number, siginfo_t *info, void *context) {
     (void)number, (void)info, (void)context;
-}
-
-static void read_clock(int number, siginfo_t *info, void *context) {
-    (void)number, (void)info, (void)context;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &(struct timespec){0});
 }
 
 __attribute__((constructor)) static void start(void) {
@@ -25,8 +18,7 @@ __attribute__((constructor)) static void start(void) {
                                          .sample_period = 250000,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
-    struct sigaction action = {.sa_sigaction = getenv("READ_CLOCK") ? read_clock : do_nothing,
-                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction action = {.sa_sigaction = do_nothing, .sa_flags = SA_SIGINFO | SA_RESTART};
     int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
     if (fd < 0 || sigaction(SIGURG, &action, NULL) ||
         fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) ||

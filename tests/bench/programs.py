@@ -7,12 +7,15 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from contenders import (EXACT, FLOOR_SHIM, GPERFTOOLS_CPU, GPERFTOOLS_HEAP, HEAPTRACK,
-                        JEMALLOC_PROFILER, LIBPROF, PERF, PLAIN, reap_collectors, run, side_by_side)
+from contenders import (EXACT, FLOOR_SHIM, GPERFTOOLS_CPU, HEAPTRACK, JEMALLOC_PROFILER,
+                        LIBPROF, PERF, PLAIN, reap_collectors, run, side_by_side)
 from figures import added, figure, heading, percent_more, rotated, row
 from harness.sandbox import WORKLOADS
 
-PEERS = [GPERFTOOLS_CPU, JEMALLOC_PROFILER, PERF, HEAPTRACK, GPERFTOOLS_HEAP]
+PEERS = [GPERFTOOLS_CPU, JEMALLOC_PROFILER, PERF, HEAPTRACK]
+PARTS = [LIBPROF.but("Hooks alone", LIBPROF_CPU_HZ="0", LIBPROF_HEAP_RATE="0"),
+         LIBPROF.but("With heap samples", LIBPROF_CPU_HZ="0"),
+         LIBPROF.but("With CPU samples too")]
 RUN_TWICE = "import runpy, sys\nfor _ in 1, 2: runpy.run_path(sys.argv[1])"
 QUIETLY = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
 
@@ -33,9 +36,14 @@ def commands(folder):
     }
 
 
-def cpu_seconds_side_by_side(contenders, command):
-    with side_by_side(contenders, command, **QUIETLY) as runs:
-        return {contender: ended.cpu_s for contender, ended in runs.items()}
+def compare(contenders, command, rounds, baseline=PLAIN):
+    """How much more CPU time each takes."""
+    ratios = defaultdict(list)
+    for turn in range(rounds):
+        with side_by_side(rotated([baseline, *contenders], turn), command, **QUIETLY) as runs:
+            for contender in contenders:
+                ratios[contender].append(runs[contender].cpu_s / runs[baseline].cpu_s)
+    return map(percent_more, ratios.values())
 
 
 def time_alone(command, rounds):
@@ -58,26 +66,25 @@ def programs(rounds):
     heading("Program", FLOOR_SHIM.name, LIBPROF.name, "Plain", "Waiting", "Collector")
     with tempfile.TemporaryDirectory() as folder:
         for name, command in commands(Path(folder)).items():
-            ratios = defaultdict(list)
-            for turn in range(max(rounds // 2, 2)):
-                seconds = cpu_seconds_side_by_side(rotated([PLAIN, FLOOR_SHIM, LIBPROF], turn),
-                                                   command)
-                for contender in [FLOOR_SHIM, LIBPROF]:
-                    ratios[contender].append(seconds[contender] / seconds[PLAIN])
-            row(name, *map(percent_more, ratios.values()), *time_alone(command, 3))
+            row(name, *compare([FLOOR_SHIM, LIBPROF], command, max(rounds // 2, 2)),
+                *time_alone(command, 3))
+
+
+def parts(rounds):
+    heading("CPU time", *(part.name for part in PARTS))
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ["sqlite3", "g++ -O2"]:
+            row(name, *compare(PARTS, commands(Path(folder))[name], max(rounds // 4, 2)))
 
 
 def peers(rounds):
+    """Without gperftools' heap profiler, under which one run takes minutes."""
     heading("CPU time", *(peer.name for peer in PEERS))
     with tempfile.TemporaryDirectory() as folder:
         for name, command in commands(Path(folder)).items():
-            ratios = defaultdict(list)
-            for turn in range(max(rounds // 7, 1)):
-                for peer in PEERS:
-                    baseline = peer.baseline or PLAIN
-                    seconds = cpu_seconds_side_by_side(rotated([baseline, peer], turn), command)
-                    ratios[peer].append(seconds[peer] / seconds[baseline])
-            row(name, *map(percent_more, ratios.values()))
+            count = max(rounds // 10, 2)
+            row(name, *(cell for peer in PEERS
+                        for cell in compare([peer], command, count, peer.baseline or PLAIN)))
 
 
 def exactly(rounds):

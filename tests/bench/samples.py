@@ -11,7 +11,6 @@ EMPTY_HANDLER = Contender("empty handler", {"LD_PRELOAD": str(PROGRAMS / "floor_
 FAST_LIBPROF = LIBPROF.but(LIBPROF.name, LIBPROF_CPU_HZ=str(HZ))
 SAMPLERS = [
     EMPTY_HANDLER,
-    EMPTY_HANDLER.but("a handler that reads its CPU clock", READ_CLOCK="1"),
     FAST_LIBPROF,
     # Its usual timer stops at the kernel's tick rate.
     GPERFTOOLS_CPU.but(GPERFTOOLS_CPU.name, CPUPROFILE_FREQUENCY=str(HZ), CPUPROFILE_REALTIME="1"),
