@@ -14,11 +14,15 @@ static long long read_ns(clockid_t clock) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+/* Reading the CPU clock is a system call, so it mostly goes by the other. */
 static inline __attribute__((always_inline)) void work_for_us(long long microseconds) {
     long long end_ns = read_ns(CLOCK_THREAD_CPUTIME_ID) + microseconds * 1000;
-    while (read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
-        for (volatile int i = 0; i < 20000; i++)
-            continue;
+    for (long long left_ns; (left_ns = end_ns - read_ns(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
+        long long until_ns = read_ns(CLOCK_MONOTONIC) + left_ns;
+        while (read_ns(CLOCK_MONOTONIC) < until_ns)
+            for (volatile int i = 0; i < 20000; i++)
+                continue;
+    }
 }
 
 static __attribute__((noinline)) void simulate(void) {
