@@ -53,6 +53,7 @@ def test_perf_events_share_out_user_and_system_time(unprivileged_box, threads):
     assert any(comment.startswith("cpu timer: perf") for comment in profile.comments)
 
 
+@pytest.mark.alone
 def test_a_stall_is_not_charged_to_the_next_system_call(box):
     """Each turn lasts eight ticks, of which the last can go to the next turn."""
     require_perf(box)
@@ -73,6 +74,7 @@ def test_auto_settles_at_about_100_hz(box):
     assert profile.message.period == 10 * MS
 
 
+@pytest.mark.alone
 def test_perf_events_below_the_tick_rate(box):
     require_perf(box)
     process = box.start("obey", cpu_timer="perf", cpu_hz=100)
@@ -97,6 +99,7 @@ def test_short_threads_count(box, settings, microseconds, ticks):
     assert shares(charged_ns) == pytest.approx(shares(truth["functions"]), abs=0.05)
 
 
+@pytest.mark.alone
 def test_a_short_program_has_enough_samples(each_users_box):
     box = each_users_box
     require_perf(box)
@@ -110,6 +113,7 @@ def test_a_short_program_has_enough_samples(each_users_box):
 
 
 @pytest.mark.parametrize("denial", ["refuse", "kill"])
+@pytest.mark.alone
 def test_without_perf_events_the_tick_rate_applies(unprivileged_box, denial):
     process = unprivileged_box.run("obey", input="spin a 1000\n", wrapper=["deny_perf", denial],
                                    cpu_hz=5000)
