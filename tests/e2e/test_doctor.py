@@ -50,7 +50,7 @@ def what_a_program_gets(box, program="obey", **options):
     thread = wait_for(blocked_stack, "it to wait for its next order")
     process.finish()
     cpu = box.profile("cpu")
-    return {"perf_events": cpu.total("samples") > 1.5 * TICK_HZ * cpu.total("cpu") / 1e9,
+    return {"perf_events": cpu.total("samples") > 3 * TICK_HZ * cpu.total("cpu") / 1e9,
             "breakpoints": bool(box.files("*.spans.pprof")),
             "thread_dumps": "[not visible]" not in thread.names}
 
