@@ -29,6 +29,7 @@ static int serve(const struct words *operands, const struct serve_options *optio
         complain("serve needs a target, and --http ADDR or --grpc ADDR; see prof serve --help");
         return EXIT_USAGE;
     }
+    server_defer_signals();
     struct server server;
     struct target target;
     int status = server_open(&server, options);

@@ -124,12 +124,21 @@ static void check_target(int fd, short what, void *context) {
         begin_stopping(server);
 }
 
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+void server_defer_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+        sigaddset(&set, stop_signals[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
 static void watch_signal(struct event *event) {
     struct sigaction inherited;
     sigaction(event_get_signal(event), NULL, &inherited);
-    if (inherited.sa_handler == SIG_IGN) /* As under nohup. */
-        return;
-    event_add(event, NULL);
+    if (inherited.sa_handler != SIG_IGN) /* Or it stays ignored, as nohup wants. */
+        event_add(event, NULL);
     sigset_t one;
     sigemptyset(&one);
     sigaddset(&one, event_get_signal(event));
@@ -137,15 +146,13 @@ static void watch_signal(struct event *event) {
 }
 
 static void run_loop(struct server *server) {
-    struct event *events[] = {
-        event_new(server->base, -1, EV_PERSIST, check_target, server),
-        evsignal_new(server->base, SIGINT, on_signal, server),
-        evsignal_new(server->base, SIGTERM, on_signal, server),
-        evsignal_new(server->base, SIGHUP, on_signal, server),
-    };
+    struct event *events[1 + ARRAY_SIZE(stop_signals)] = {
+        event_new(server->base, -1, EV_PERSIST, check_target, server)};
     event_add(events[0], &(struct timeval){0, TARGET_CHECK_US});
-    for (size_t i = 1; i < ARRAY_SIZE(events); i++)
+    for (size_t i = 1; i < ARRAY_SIZE(events); i++) {
+        events[i] = evsignal_new(server->base, stop_signals[i - 1], on_signal, server);
         watch_signal(events[i]);
+    }
     for (enum protocol protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
         if (server->endpoints[protocol].fd >= 0)
             announce(server, protocol);

@@ -39,6 +39,9 @@ int server_open(struct server *server, const struct serve_options *options);
  * early, and returns once their replies are out. Returns false if it could not begin. */
 bool server_run(struct server *server, const struct target *target);
 
+/* Holds back the signals that stop a server until server_run can take them. */
+void server_defer_signals(void);
+
 void server_close(struct server *server);
 
 /* Hold from a request's arrival until its reply has been written or its client has left. */

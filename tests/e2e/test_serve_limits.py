@@ -200,6 +200,21 @@ def test_run_serves_and_the_host_gets_no_socket_and_no_token(box):
     assert not is_listening(server.port) and box.profile("heap").samples
 
 
+def test_a_signal_as_soon_as_it_listens_ends_it_cleanly(box):
+    """A stopped collector keeps it between listening and serving."""
+    host, path = box.serve(), box.folder / "early.sock"
+    collector = box.ctl(host.pid, "status")["collector_pid"]
+    os.kill(collector, signal.SIGSTOP)
+    try:
+        server = box.start("prof", "serve", host.pid, "--http", f"unix:{path}", preload=None)
+        wait_for(path.exists, "the socket")
+        server.send_signal(signal.SIGTERM)
+    finally:
+        os.kill(collector, signal.SIGCONT)
+    assert server.wait(TIMEOUT_S) == 0, server.log()
+    assert not path.exists()
+
+
 def test_the_server_of_run_ends_with_prof(box):
     process, host, server = run_and_serve(box)
     companion, = set(children_of(process.pid)) - {host}
