@@ -1,5 +1,7 @@
 #include "preload/unwind/unwinder.h"
 
+#include "preload/unwind/start_files.h"
+
 #include <stddef.h>
 
 enum { SPINS_BEFORE_YIELD = 400, MOST_YIELDS = 50, MOST_HIDDEN_FRAMES = 64 };
@@ -18,6 +20,7 @@ struct cursor {
     size_t footprint_count; /* More than there is room for, once they do not tell all. */
     unwind_rule learned;
     bool stepped;
+    bool wants_only_data; /* No rule may be made up from the code. */
 };
 
 enum step { STEP_DONE, STEP_AT_ROOT, STEP_FAILED };
@@ -47,16 +50,21 @@ static void with_stepper(struct cursor *cursor, void (*work)(void *cursor)) {
     unwinder->hooks->leave_libunwind(&saved);
 }
 
-static void learn_from_dwarf(void *argument) {
+static uint64_t next_instruction(const struct cursor *cursor) {
+    return cursor->address + !cursor->interrupted;
+}
+
+static void learn_from_module(void *argument) {
     struct cursor *cursor = argument;
     cursor->learned =
         dwarf_stepper_learn(&cursor->unwinder->stepper, cursor->address, &cursor->memory);
+    if (cursor->learned == RULE_NO_DATA && !cursor->wants_only_data)
+        cursor->learned = start_files_rule(next_instruction(cursor), &cursor->memory);
 }
 
 static bool code_matches(struct cursor *cursor, bool (*test)(const uint8_t *code)) {
-    uint64_t next_instruction = cursor->address + !cursor->interrupted;
-    return memory_is_readable(&cursor->memory, next_instruction, CODE_PATTERN_BYTES) &&
-           test((const uint8_t *)next_instruction);
+    return memory_is_readable(&cursor->memory, next_instruction(cursor), CODE_PATTERN_BYTES) &&
+           test((const uint8_t *)next_instruction(cursor));
 }
 
 static __attribute__((noinline)) unwind_rule learn_rule(struct cursor *cursor) {
@@ -75,7 +83,7 @@ static __attribute__((noinline)) unwind_rule learn_rule(struct cursor *cursor) {
     else if (mode == UNWIND_BY_FRAME_POINTER || !in_module)
         cursor->learned = RULE_NO_DATA;
     else
-        with_stepper(cursor, learn_from_dwarf);
+        with_stepper(cursor, learn_from_module);
     if (may_cache && cursor->learned != RULE_UNKNOWN)
         rule_cache_store(&unwinder->rules, cursor->address, cursor->learned);
     return cursor->learned;
@@ -311,7 +319,8 @@ bool unwinder_has_data_for(struct unwinder *unwinder, uint64_t address) {
     struct cursor cursor = {.unwinder = unwinder,
                             .memory.probe = unwinder->hooks->is_readable,
                             .address = address,
-                            .interrupted = true};
+                            .interrupted = true,
+                            .wants_only_data = true};
     unwind_rule rule = learn_rule(&cursor);
     return rule != RULE_UNKNOWN && rule != RULE_NO_DATA;
 }

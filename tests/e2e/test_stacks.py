@@ -30,6 +30,16 @@ def test_stacks_pass_odd_frames(odd_frames, frame, kind, column):
         assert sample.names.count(frame) == sample.names.count("leaf") == 1
 
 
+@pytest.mark.parametrize("program", ["start_files", "start_files_without_pie"])
+def test_stacks_pass_every_instruction_of_the_start_files(box, program):
+    steps = box.truth(program, heap_rate=1)["steps"]
+    samples = [s for s in box.profile("heap").samples if "note_step" in s.names]
+    assert sum(s.values["alloc_objects"] for s in samples) == steps > 40
+    assert {tuple(s.names[-5:]) for s in samples} == {("step_through", *ROOT)}
+    # Between the signal's frame and step_through: that function, and _init.
+    assert {len(s.names[2:-5]) for s in samples if "__gmon_start__" in s.names} == {2}
+
+
 def test_signal_frames_are_in_order(odd_frames):
     for sample in odd_frames.profile("heap").samples:
         if "handle_signal" in sample.names:

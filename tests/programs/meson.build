@@ -20,6 +20,7 @@ programs = [
   'same_stacks.c',
   'short_threads.c',
   'stand_still.c',
+  'start_files.c',
   'starved.c',
   'take_debug_registers.c',
   'waits.c',
@@ -47,16 +48,18 @@ executable(
   override_options: as_users_build,
 )
 
-executable(
-  'marked_without_pie',
-  'marked.c',
-  include_directories: root,
-  c_args: '-fno-pie',
-  link_args: '-no-pie',
-  pie: false,
-  dependencies: threads,
-  override_options: as_users_build + ['b_pie=false'],
-)
+foreach name : ['marked', 'start_files']
+  executable(
+    name + '_without_pie',
+    name + '.c',
+    include_directories: root,
+    c_args: '-fno-pie',
+    link_args: '-no-pie',
+    pie: false,
+    dependencies: threads,
+    override_options: as_users_build + ['b_pie=false'],
+  )
+endforeach
 
 shared_module('plugin', 'plugin.c', include_directories: root, override_options: as_users_build)
 
