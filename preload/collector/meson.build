@@ -29,6 +29,7 @@ collector_library = static_library(
   'commands/inquiries.c',
   'commands/process_facts.c',
   'commands/status.c',
+  'counts/blocked_time.c',
   'counts/contention.c',
   'counts/scope_path.c',
   'counts/span_log.c',

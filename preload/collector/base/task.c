@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATH_SIZE = 64, LINE_SIZE = 256 };
+enum { PATH_SIZE = 64, LINE_SIZE = 256, STATUS_SIZE = 8192 };
 
 const char *task_path(struct task task, const char *name, char path[TASK_PATH_SIZE]) {
     snprintf(path, TASK_PATH_SIZE, "/proc/%d/task/%d/%s", task.pid, task.tid, name);
@@ -20,13 +20,17 @@ static int open_file(struct task task, const char *name) {
     return open(task_path(task, name, path), O_RDONLY | O_CLOEXEC);
 }
 
-static bool read_line(struct task task, const char *name, char line[LINE_SIZE]) {
+static bool read_text(struct task task, const char *name, char *text, size_t room) {
     int fd = open_file(task, name);
-    ssize_t size = fd < 0 ? -1 : read(fd, line, LINE_SIZE - 1);
+    ssize_t size = fd < 0 ? -1 : read(fd, text, room - 1);
     if (fd >= 0)
         close(fd);
-    line[size > 0 ? size : 0] = '\0';
+    text[size > 0 ? size : 0] = '\0';
     return size > 0;
+}
+
+static bool read_line(struct task task, const char *name, char line[LINE_SIZE]) {
+    return read_text(task, name, line, LINE_SIZE);
 }
 
 struct task_clocks task_read_clocks(struct task task) {
@@ -37,6 +41,13 @@ struct task_clocks task_read_clocks(struct task task) {
     clocks.queued_ns = strtoll(rest, &rest, 10);
     clocks.turns = strtoull(rest, &rest, 10);
     return clocks;
+}
+
+uint64_t task_read_wakings(struct task task) {
+    static const char key[] = "\nvoluntary_ctxt_switches:";
+    char text[STATUS_SIZE];
+    const char *line = read_text(task, "status", text, sizeof text) ? strstr(text, key) : NULL;
+    return line ? strtoull(line + strlen(key), NULL, 10) + 1 : 0;
 }
 
 enum task_state task_read_state(struct task task) {

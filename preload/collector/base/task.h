@@ -23,6 +23,9 @@ struct task_clocks {
 
 struct task_clocks task_read_clocks(struct task task);
 
+/* Its start counts as one. 0 if it is not known. Costs a few times as much as the clocks. */
+uint64_t task_read_wakings(struct task task);
+
 enum task_state { TASK_GONE, TASK_RUNNING, TASK_BLOCKED, TASK_STOPPED };
 
 enum task_state task_read_state(struct task task);

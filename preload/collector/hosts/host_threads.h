@@ -3,6 +3,7 @@
 
 #include "preload/channel/layout.h"
 #include "preload/collector/base/task.h"
+#include "preload/collector/counts/blocked_time.h"
 #include "preload/collector/counts/contention.h"
 #include "preload/collector/functions/function_plans.h"
 
@@ -20,8 +21,9 @@ struct watch {
     int64_t checked_ns;       /* When its clocks last showed it still there. */
     bool is_in_hooked_call;
     uint32_t calls_seen;
-    bool was_sampled;   /* So it has run since. */
-    double unplaced_ns; /* Blocked time that no look has found a stack for. May be negative. */
+    bool was_sampled; /* So it has run since. */
+    uint64_t wakings; /* When last read, which is not at every look. */
+    struct blocked_time blocked;
 };
 
 struct host_thread {

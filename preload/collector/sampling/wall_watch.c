@@ -65,37 +65,56 @@ static struct stack *stack_of(struct host *host, struct host_thread *thread,
     return stack_stand_in(STAND_IN_UNSAMPLED);
 }
 
-/* Shares the blocked time since the last look between where it was then and where it is now.
- * `still_ns`: until when it is known to have stayed in the first place. */
-static void share_out(struct host *host, struct host_thread *thread, struct stack *now_at,
-                      struct task_clocks clocks, int64_t still_ns, int64_t time_ns) {
+/* What one look found. */
+struct look {
+    int64_t time_ns;
+    int64_t still_ns; /* Until when the thread is known to have stayed where it last was. */
+    struct task_clocks clocks;
+    struct stack *blocked_at; /* NULL if it is running. */
+    bool kept_running;        /* It is known not to have blocked since the last look. */
+};
+
+static bool has_not_woken(struct watch *watch, struct task task) {
+    uint64_t before = watch->wakings;
+    watch->wakings = task_read_wakings(task);
+    return before && before == watch->wakings;
+}
+
+static void count_blocked_time(struct watch *watch, const struct look *look) {
+    int64_t elapsed_ns = look->time_ns - watch->since_ns, queued_ns = 0;
+    int64_t missing_ns = look->blocked_at    ? elapsed_ns
+                         : watch->blocked_at ? look->still_ns - watch->since_ns
+                                             : 0;
+    if (watch->has_clocks && look->clocks.turns) {
+        queued_ns = look->clocks.queued_ns - watch->clocks.queued_ns;
+        missing_ns = elapsed_ns - (look->clocks.run_ns - watch->clocks.run_ns) - queued_ns;
+    }
+    if (look->kept_running)
+        blocked_time_doubt(&watch->blocked, (double)missing_ns);
+    else
+        blocked_time_add(&watch->blocked, (double)missing_ns, (double)(run.tick_ns + queued_ns));
+}
+
+/* Shares the blocked time since the last look between where it was then and where it is now. */
+static void share_out(struct host *host, struct host_thread *thread, const struct look *look) {
     struct watch *watch = &thread->watch;
-    int64_t elapsed_ns = time_ns - watch->since_ns;
-    double blocked_ns = now_at              ? (double)elapsed_ns
-                        : watch->blocked_at ? (double)(still_ns - watch->since_ns)
-                                            : 0;
-    if (watch->has_clocks && clocks.turns)
-        blocked_ns = (double)(elapsed_ns - (clocks.run_ns - watch->clocks.run_ns) -
-                              (clocks.queued_ns - watch->clocks.queued_ns));
-    watch->unplaced_ns += blocked_ns;
-    if (!now_at && !watch->blocked_at) {
+    if (!look->blocked_at && !watch->blocked_at) {
         /* Much more than a look's worth is time that a hypervisor took, not a wait. */
-        double most_ns =
-            MOST_UNPLACED_PERIODS * fmax((double)period_ns, (double)(time_ns - last_round_ns));
-        watch->unplaced_ns = fmax(fmin(watch->unplaced_ns, most_ns), -most_ns);
+        double gap_ns = fmax((double)period_ns, (double)(look->time_ns - last_round_ns));
+        blocked_time_limit(&watch->blocked, MOST_UNPLACED_PERIODS * gap_ns);
         return;
     }
-    int64_t amount_ns = (int64_t)fmax(watch->unplaced_ns, 0), new_ns = now_at ? amount_ns : 0;
-    watch->unplaced_ns -= (double)amount_ns;
+    int64_t amount_ns = blocked_time_take(&watch->blocked);
+    int64_t new_ns = look->blocked_at ? amount_ns : 0;
     if (watch->blocked_at) {
-        new_ns = earlier(new_ns, earlier(time_ns - still_ns, amount_ns) / 2);
+        new_ns = earlier(new_ns, earlier(look->time_ns - look->still_ns, amount_ns) / 2);
         charge_blocked(host, thread, watch->blocked_at, watch->since_ns,
                        watch->since_ns + amount_ns - new_ns);
     }
     struct noted_call call = host_thread_noted_call(thread);
     watch->marks = spans_marks(host, call.scope, call.frame);
-    if (now_at)
-        charge_blocked(host, thread, now_at, time_ns - new_ns, time_ns);
+    if (look->blocked_at)
+        charge_blocked(host, thread, look->blocked_at, look->time_ns - new_ns, look->time_ns);
 }
 
 static void look_at(struct host *host, struct host_thread *thread, uint32_t calls,
@@ -105,6 +124,7 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
     struct task_clocks clocks = task_read_clocks(task);
     int64_t time_ns = now_ns(), still_ns = has_stirred ? last_round_ns : watch->checked_ns;
     still_ns = still_ns > watch->since_ns ? still_ns : watch->since_ns;
+    bool has_called = calls != watch->calls_seen;
     watch->checked_ns = time_ns;
     watch->calls_seen = calls;
     watch->was_sampled = false;
@@ -119,11 +139,15 @@ static void look_at(struct host *host, struct host_thread *thread, uint32_t call
             host_thread_end(host, thread, time_ns, 0);
         return;
     }
-    struct stack *now_at =
-        position.state == TASK_RUNNING ? NULL : stack_of(host, thread, &position, clocks);
-    share_out(host, thread, now_at, clocks, still_ns, time_ns);
+    struct look look = {.time_ns = time_ns, .still_ns = still_ns, .clocks = clocks};
+    if (position.state != TASK_RUNNING)
+        look.blocked_at = stack_of(host, thread, &position, clocks);
+    else if (!watch->blocked_at && !has_called)
+        look.kept_running = has_not_woken(watch, task);
+    count_blocked_time(watch, &look);
+    share_out(host, thread, &look);
     stack_release(watch->blocked_at);
-    watch->blocked_at = now_at;
+    watch->blocked_at = look.blocked_at;
     watch->since_ns = time_ns;
     watch->clocks = clocks;
     watch->has_clocks = clocks.turns;
@@ -240,14 +264,15 @@ void wall_watch_tend(void) {
 void wall_watch_end_thread(struct host *host, struct host_thread *thread, int64_t time_ns,
                            int64_t cpu_ns) {
     host_charge_stretch(host, SOURCE_WALL, wall_life_key(thread), 0, thread->started_ns, time_ns);
-    const struct watch *watch = &thread->watch;
+    struct watch *watch = &thread->watch;
     if (!host->watched_since_ns || !host_has_tasks(host))
         return;
     if (!watch->since_ns)
         begin_watching(host, thread);
+    blocked_time_add(&watch->blocked, 0, (double)run.tick_ns);
     bool knows_cpu = cpu_ns > watch->clocks.run_ns && watch->has_clocks;
     int64_t unblocked_ns =
-        knows_cpu ? cpu_ns - watch->clocks.run_ns - (int64_t)watch->unplaced_ns : 0;
+        knows_cpu ? cpu_ns - watch->clocks.run_ns - (int64_t)watch->blocked.unplaced_ns : 0;
     if (watch->blocked_at || knows_cpu)
         charge_blocked(host, thread,
                        watch->blocked_at ? watch->blocked_at : stack_stand_in(STAND_IN_UNSAMPLED),

@@ -6,6 +6,7 @@ fake_host = declare_dependency(
 
 foreach name : [
   'address_space',
+  'blocked_time',
   'contention',
   'lanes',
   'ledger',
