@@ -13,4 +13,7 @@
 /* Keeps a slow path's frame out of the fast path that jumps to it. */
 #define SLOW_PATH __attribute__((noinline))
 
+/* 2^64 over the golden ratio. The top bits of a product with it depend on all of a key. */
+#define HASH_FACTOR 0x9e3779b97f4a7c15UL
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

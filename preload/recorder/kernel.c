@@ -17,7 +17,7 @@ enum { COUNTER_BITS = 4 };
 static struct { _Alignas(64) _Atomic int count; } under_way[1 << COUNTER_BITS];
 
 long kernel_call_with(long number, const long arguments[6]) {
-    uint64_t hash = ((uint64_t)&number >> 16) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((uint64_t)&number >> 16) * HASH_FACTOR;
     _Atomic int *count = &under_way[hash >> (64 - COUNTER_BITS)].count;
     ++*count;
     bool is_allowed = LIKELY(!seccomp_filters_exist) || seccomp_filters_allow(number, arguments);

@@ -32,7 +32,7 @@ static uint64_t identity_of(const struct dl_find_object *module) {
                            module->dlfo_eh_frame};
     uint64_t identity = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        identity = ((identity ^ identity >> 29) + (uint64_t)parts[i]) * 0x9e3779b97f4a7c15;
+        identity = ((identity ^ identity >> 29) + (uint64_t)parts[i]) * HASH_FACTOR;
     return identity | UINT64_C(1) << 63;
 }
 

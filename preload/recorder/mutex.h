@@ -50,8 +50,7 @@ enum { MUTEX_BUCKET_BITS = 10 };
 extern INTERNAL _Atomic uint32_t mutex_waiters[1 << MUTEX_BUCKET_BITS];
 
 static inline _Atomic uint32_t *mutex_waiters_of(const void *lock) {
-    return &mutex_waiters[(uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15) >>
-                          (64 - MUTEX_BUCKET_BITS)];
+    return &mutex_waiters[(uintptr_t)lock * HASH_FACTOR >> (64 - MUTEX_BUCKET_BITS)];
 }
 
 /* While the lock is still held. If it returns true, call mutex_report_holder, best after the

@@ -43,7 +43,7 @@ void thread_names_changed(void) {
 uint64_t thread_random(void) {
     if (UNLIKELY(!this_thread.random_state))
         this_thread.random_state = monotonic_ns() ^ (uint64_t)thread_id() << 40;
-    uint64_t bits = this_thread.random_state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = this_thread.random_state += HASH_FACTOR;
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;

@@ -199,7 +199,7 @@ bool timed_calls_take_hit(struct slot *slot, const ucontext_t *context, bool is_
     struct registers registers;
     registers_from_signal(&registers, context);
     for (size_t i = 0; i < REGISTER_COUNT; i++)
-        self.last_hit = (self.last_hit + registers.value[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        self.last_hit = (self.last_hit + registers.value[i]) * HASH_FACTOR;
     if (!is_breakpoint_signal && self.last_hit == earlier_hit) /* It has not moved since. */
         return false;
 

@@ -24,7 +24,7 @@ static int bucket_bits(int level) {
 }
 
 static uint64_t hash_of(const void *block) {
-    return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15);
+    return (uintptr_t)block * HASH_FACTOR;
 }
 
 static struct bucket *bucket_of(const void *block, int level) {

@@ -93,7 +93,7 @@ void errand_request_check(struct errand_request *request) {
         request->state = REQUEST_ENDED;
 }
 
-void requests_nudge(const struct errand_request *requests, size_t count) {
+void errand_requests_nudge(const struct errand_request *requests, size_t count) {
     const struct channel *last = NULL;
     for (const struct errand_request *request = requests; request < requests + count; request++) {
         const struct host *host =

@@ -35,4 +35,4 @@ struct host *errand_request_host(const struct errand_request *request);
 void errand_request_check(struct errand_request *request);
 
 /* Sends the next allocation of every thread of these requests' hosts to a safe point. */
-void requests_nudge(const struct errand_request *requests, size_t count);
+void errand_requests_nudge(const struct errand_request *requests, size_t count);

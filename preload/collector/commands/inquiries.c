@@ -127,7 +127,7 @@ static void tend(struct inquiry *inquiry) {
         answer(inquiry);
     /* A thread that was nudged may have been at no safe point after all. */
     if (age_ns >= inquiry->reminder_age_ns) {
-        requests_nudge(inquiry->requests, inquiry->count);
+        errand_requests_nudge(inquiry->requests, inquiry->count);
         inquiry->reminder_age_ns = 2 * age_ns;
     }
 }
@@ -153,7 +153,7 @@ void inquiries_begin(const struct command *command, struct caller *caller) {
         if (host_is_picked(host, command->pid))
             ARRAY_APPEND(inquiry->requests, inquiry->count,
                          errand_request_send(host, inquiry->kind));
-    requests_nudge(inquiry->requests, inquiry->count);
+    errand_requests_nudge(inquiry->requests, inquiry->count);
 }
 
 void inquiries_tend(void) {

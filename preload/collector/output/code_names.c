@@ -6,8 +6,7 @@
 #include <stdio.h>
 
 struct code_names code_names_begin(const struct frozen_code *code, enum symbol_detail detail) {
-    struct code_names names = {
-        .modules = code->modules, .module_count = code->module_count, .detail = detail};
+    struct code_names names = {.code = code, .detail = detail};
     struct jit_map *jit_map = code->jit_map;
     if (!jit_map || detail == SYMBOLS_NONE)
         return names;
@@ -21,7 +20,7 @@ struct code_names code_names_begin(const struct frozen_code *code, enum symbol_d
 
 const struct module *code_names_module(const struct code_names *names, place where) {
     size_t number = place_module_number(where);
-    return number && number <= names->module_count ? names->modules[number - 1] : NULL;
+    return number && number <= names->code->module_count ? names->code->modules[number - 1] : NULL;
 }
 
 const struct code_segment *code_names_segment(const struct code_names *names, place where) {

@@ -10,8 +10,7 @@
 
 /* Owns nothing. */
 struct code_names {
-    struct module *const *modules;
-    size_t module_count;
+    const struct frozen_code *code;
     const struct jit_map *jit;
     enum symbol_detail detail;
     const char *note; /* For the profile's reader, or NULL. */
