@@ -6,7 +6,7 @@ import zlib
 
 
 def squeeze(seed):
-    return len(zlib.compress(str([seed * i * i for i in range(150000)]).encode(), 9))
+    return len(zlib.compress(str([seed * i * i for i in range(75000)]).encode(), 9))
 
 
 if __name__ == "__main__":
