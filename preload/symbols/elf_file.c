@@ -190,6 +190,20 @@ struct cursor elf_file_read_from(const struct elf_file *file, uint64_t address) 
     return cursor_over(NULL, 0);
 }
 
+struct cursor elf_file_copy(const struct elf_file *file, uint64_t address, uint8_t *bytes,
+                            size_t most) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        uint64_t skipped = address - segment.p_vaddr;
+        if (segment.p_type != PT_LOAD || skipped >= segment.p_filesz)
+            continue;
+        ssize_t size = pread(file->fd, bytes, most, (off_t)(segment.p_offset + skipped));
+        if (size > 0 && elf_file_is_intact(file))
+            return cursor_over(bytes, (size_t)size);
+    }
+    return cursor_over(NULL, 0);
+}
+
 bool elf_file_find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *segment) {
     for (int i = 0; gelf_getphdr(file->elf, i, segment); i++)
         if (segment->p_type == type)

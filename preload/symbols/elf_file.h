@@ -58,6 +58,10 @@ struct cursor elf_file_read(const struct elf_file *file, const struct elf_sectio
 /* The bytes from `address` to the end of its segment. Needs no section headers. */
 struct cursor elf_file_read_from(const struct elf_file *file, uint64_t address);
 
+/* For a few bytes, where the above would keep the rest of the segment in memory. */
+struct cursor elf_file_copy(const struct elf_file *file, uint64_t address, uint8_t *bytes,
+                            size_t most);
+
 bool elf_file_find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *segment);
 
 static inline bool elf_section_is_code(const struct elf_section *section) {

@@ -242,6 +242,14 @@ def test_calls_that_are_not_timed_get_their_label_from_stacks(box, count, option
     assert scopes_in(box.profile("cpu"), "outside") == {None}
 
 
+@pytest.mark.parametrize("setting", ["frame", "scope"])
+def test_the_way_back_from_signal_handlers_gets_no_breakpoint(box, setting):
+    process = box.run("obey", input="spin a 200\n", **{setting: "__restore_rt"})
+    [message] = messages(process, setting)
+    assert "signal handlers return through it" in message
+    assert box.profile("cpu").share("cpu", "spin_a") > 0.8
+
+
 def test_timed_and_untimed_scopes_nest(box):
     require_breakpoints(box)
     box.run("calls", "steps", 1, scope="step,descend,carry_on,run_steps,do_every_kind")

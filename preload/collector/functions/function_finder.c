@@ -4,6 +4,8 @@
 #include "preload/collector/base/loop.h"
 #include "preload/collector/base/table.h"
 #include "preload/collector/functions/wanted_functions.h"
+#include "preload/symbols/elf_file.h"
+#include "preload/unwind/cpu.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -35,6 +37,17 @@ static bool is_busy, is_outdated;
 static struct table answers = TABLE_SIZED(sizeof(struct binary *), sizeof(struct answer));
 static struct near_names near_names[MOST_WANTED_FUNCTIONS];
 
+static bool returns_from_signals(struct object *object, const struct finding *finding) {
+    const struct elf_file *file = finding->piece_count ? object_binary(object) : NULL;
+    for (size_t i = 0; file && i < finding->piece_count; i++) {
+        uint8_t code[CODE_PATTERN_BYTES] = {0};
+        elf_file_copy(file, finding->pieces[i].start, code, sizeof code);
+        if (code_returns_from_signal(code))
+            return true;
+    }
+    return false;
+}
+
 static void do_job(void) {
     const struct binary *binary = job.answer.binary;
     struct object *object = object_open(job.fd, binary->path, binary->build_id);
@@ -44,6 +57,7 @@ static void do_job(void) {
         const struct wanted_function *function = &job.wanted.list[i];
         struct finding *finding = &job.answer.findings[i];
         finding->piece_count = function_search(object, function->name, &finding->pieces);
+        finding->returns_from_signals = returns_from_signals(object, finding);
         if (function->begins_frame)
             finding->imports = imports_find(object, function->name);
     }

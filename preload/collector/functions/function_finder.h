@@ -13,6 +13,7 @@
 struct finding {
     struct function_piece *pieces;
     size_t piece_count;
+    bool returns_from_signals;
     struct imports imports; /* Only for the function that begins frames. */
 };
 

@@ -66,8 +66,11 @@ static bool add_breakpoints(struct draft *draft, size_t index) {
     struct host_functions *functions = &draft->functions;
     bool times_returns = functions->times_returns || !function->begins_frame;
     size_t count = functions->entry_count, room = MOST_BREAKPOINTS - times_returns;
+    const char *obstacle = breakpoints_obstacle(draft->host);
     FOR_EACH_MODULE(searched, draft) {
         const struct finding *finding = &searched->findings[index];
+        if (finding->returns_from_signals) /* Each hit would cause the next. */
+            obstacle = "signal handlers return through it";
         for (size_t i = 0; i < finding->piece_count; i++) {
             if (!finding->pieces[i].is_entry || ++count > room)
                 continue;
@@ -81,7 +84,6 @@ static bool add_breakpoints(struct draft *draft, size_t index) {
     }
     if (count == functions->entry_count || function->is_called_too_often)
         return false;
-    const char *obstacle = breakpoints_obstacle(draft->host);
     if (!obstacle && count > room)
         obstacle = "too few debug registers are left";
     if (obstacle) {
