@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +53,21 @@ def test_a_window_holds_only_what_happened_in_it(box):
     assert cpu.total("cpu") == pytest.approx(spun_ns, rel=0.05)
     assert heap.flat("alloc_space", "keep_b") == 500
     assert mutex.total("delay") == pytest.approx(waited_ns, rel=0.1)
+
+
+def test_stop_needs_nothing_of_the_host_and_does_not_wake_it(box):
+    def switches():
+        return re.findall(r"ctxt_switches:.*", Path(f"/proc/{process.pid}/status").read_text())
+
+    process = box.serve(start="now")
+    used_ns = int(process.ask("spin a 200"))
+    # This is known only once the thread is off its core.
+    wait_for(lambda: Path(f"/proc/{process.pid}/syscall").read_text().startswith("0 0x0 "),
+             "a read of stdin")
+    before = switches()
+    box.ctl(process.pid, "stop")
+    assert box.profile("cpu").cum("cpu", "spin_a") == pytest.approx(used_ns, rel=0.2)
+    assert switches() == before != []
 
 
 def test_named_windows_overlap(box):
