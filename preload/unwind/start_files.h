@@ -8,4 +8,4 @@
 
 /* Follows the code from this instruction to its return, minding the stack. RULE_NO_DATA at the
  * first instruction that the start files do not use. */
-unwind_rule start_files_rule(uint64_t instruction, struct memory_reader *memory);
+unwind_rule start_files_rule(uint64_t instruction, bool follows_call, struct memory_reader *memory);

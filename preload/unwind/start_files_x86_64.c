@@ -3,7 +3,7 @@
 enum { MOST_INSTRUCTIONS = 16, LONGEST_FORM = 8 };
 
 /* A branch is taken, since either way leads to the same frame and that one is the shorter. */
-enum effect { NONE, SHORT_JUMP, JUMP, GROW_FRAME, SHRINK_FRAME, POP_FP, RETURN };
+enum effect { NONE, SHORT_JUMP, JUMP, CALL, GROW_FRAME, SHRINK_FRAME, POP_FP, RETURN };
 
 static const struct form {
     char start[5];
@@ -17,8 +17,8 @@ static const struct form {
     {"\x75", 2, SHORT_JUMP}, /* jne */
     {"\xeb", 2, SHORT_JUMP},
     {"\xe9", 5, JUMP},
-    {"\xe8", 5, NONE},         /* call */
-    {"\xff\xd0", 2, NONE},     /* call *%rax */
+    {"\xe8", 5, CALL},
+    {"\xff\xd0", 2, CALL},
     {"\x48\x89\xe5", 3, NONE}, /* mov %rsp, %rbp, which the pop undoes */
 
     /* Variables */
@@ -56,7 +56,8 @@ static const struct form *form_at(uint64_t instruction, struct memory_reader *me
     return NULL;
 }
 
-unwind_rule start_files_rule(uint64_t instruction, struct memory_reader *memory) {
+unwind_rule start_files_rule(uint64_t instruction, bool follows_call,
+                             struct memory_reader *memory) {
     int64_t popped = 0, fp_at = -1;
     for (int count = 0; count < MOST_INSTRUCTIONS; count++) {
         const struct form *form = form_at(instruction, memory);
@@ -71,6 +72,9 @@ unwind_rule start_files_rule(uint64_t instruction, struct memory_reader *memory)
         case JUMP:
             instruction += (int32_t)operand;
             break;
+        case CALL:
+            follows_call = true;
+            break;
         case GROW_FRAME:
             popped -= 8;
             break;
@@ -82,7 +86,8 @@ unwind_rule start_files_rule(uint64_t instruction, struct memory_reader *memory)
             popped += 8;
             break;
         case RETURN:
-            if (popped < 0 || fp_at >= popped)
+            /* A caller has a frame. Without one, this is past a call that never returns. */
+            if (popped < 0 || fp_at >= popped || (follows_call && !popped))
                 return RULE_NO_DATA;
             popped += RETURN_ADDRESS_BELOW_CFA;
             return rule_make(RULE_FROM_SP, popped, fp_at < 0 ? 0 : popped - fp_at);

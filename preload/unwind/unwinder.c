@@ -59,7 +59,8 @@ static void learn_from_module(void *argument) {
     cursor->learned =
         dwarf_stepper_learn(&cursor->unwinder->stepper, cursor->address, &cursor->memory);
     if (cursor->learned == RULE_NO_DATA && !cursor->wants_only_data)
-        cursor->learned = start_files_rule(next_instruction(cursor), &cursor->memory);
+        cursor->learned =
+            start_files_rule(next_instruction(cursor), !cursor->interrupted, &cursor->memory);
 }
 
 static bool code_matches(struct cursor *cursor, bool (*test)(const uint8_t *code)) {

@@ -10,7 +10,8 @@ from harness.sandbox import Sandbox
 
 ROOT = ["main", "__libc_start_call_main", "__libc_start_main", "_start"]
 ODD_FRAMES = ["through_signal", "through_signal_stack", "through_realigned", "through_huge_frame",
-              "through_other_register", "through_no_unwind_data", "through_late_library"]
+              "through_other_register", "through_no_unwind_data", "through_dead_end",
+              "through_late_library"]
 
 
 @pytest.fixture(scope="module")

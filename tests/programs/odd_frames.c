@@ -62,6 +62,13 @@ __asm__(".text\n.type through_no_unwind_data, @function\nthrough_no_unwind_data:
         "push %rbp\nmov %rsp, %rbp\nsub $48, %rsp\ncall *%rdi\nleave\nret\n"
         ".size through_no_unwind_data, . - through_no_unwind_data");
 
+/* Also without unwind data. The next function's `ret` comes straight after its call of abort. */
+void through_dead_end(void (*function)(void));
+__asm__(".text\n.type through_dead_end, @function\nthrough_dead_end:\n"
+        "push %rbp\nmov %rsp, %rbp\npush $0\npush $0\ncall *%rdi\n"
+        "mov $1, %eax\ntest %rax, %rax\nje 1f\nleave\nret\n1: call abort@PLT\n"
+        ".size through_dead_end, . - through_dead_end\nret");
+
 DISTINCT static void through_vdso(void) {
     for (int64_t end_ns = thread_cpu_ns() + EACH_NS; thread_cpu_ns() < end_ns;)
         for (int i = 0; i < 10000; i++)
@@ -106,6 +113,7 @@ int main(int count, char **arguments) {
     through_huge_frame();
     through_other_register(leaf);
     through_no_unwind_data(leaf);
+    through_dead_end(leaf);
     through_vdso();
     through_plt();
     through_late_library(arguments[1]);

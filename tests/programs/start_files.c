@@ -25,14 +25,15 @@ DISTINCT static void note_step(int number) {
     steps++;
 }
 
-/* Sets the trap flag around the call, and spoils the frame pointer. */
+/* Sets the trap flag around the call. Its frame is found only with the right frame pointer. */
 void step_through(void (*function)(void));
 __asm__(".text\n.type step_through, @function\nstep_through:\n.cfi_startproc\n"
-        "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset rbp, -16\nmov $1, %ebp\n"
-        "pushf\n.cfi_def_cfa_offset 24\norl $0x100, (%rsp)\npopf\n.cfi_def_cfa_offset 16\n"
+        "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset rbp, -16\n"
+        "mov %rsp, %rbp\n.cfi_def_cfa_register rbp\n"
+        "pushf\norl $0x100, (%rsp)\npopf\n"
         "call *%rdi\n"
-        "pushf\n.cfi_def_cfa_offset 24\nandl $~0x100, (%rsp)\npopf\n.cfi_def_cfa_offset 16\n"
-        "pop %rbp\n.cfi_def_cfa_offset 8\nret\n"
+        "pushf\nandl $~0x100, (%rsp)\npopf\n"
+        "pop %rbp\n.cfi_def_cfa rsp, 8\nret\n"
         ".cfi_endproc\n.size step_through, . - step_through");
 
 int main(void) {
