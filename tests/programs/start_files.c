@@ -21,7 +21,7 @@ DISTINCT void __cxa_finalize(void *binary) {
 
 DISTINCT static void note_step(int number) {
     (void)number;
-    block = malloc(1);
+    block = malloc(1); // NOLINT(bugprone-signal-handler): no step is inside malloc
     steps++;
 }
 
