@@ -178,30 +178,34 @@ struct cursor elf_file_read(const struct elf_file *file, const struct elf_sectio
     return content_if_intact(file, elf_getdata(section->handle, NULL));
 }
 
-struct cursor elf_file_read_from(const struct elf_file *file, uint64_t address) {
+/* How many bytes the file has from `address` to the end of its segment; 0 if it is in none. */
+static uint64_t locate(const struct elf_file *file, uint64_t address, off_t *offset) {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
         uint64_t skipped = address - segment.p_vaddr;
-        if (segment.p_type == PT_LOAD && skipped < segment.p_filesz)
-            return content_if_intact(file,
-                                     elf_getdata_rawchunk(file->elf, segment.p_offset + skipped,
-                                                          segment.p_filesz - skipped, ELF_T_BYTE));
+        if (segment.p_type == PT_LOAD && skipped < segment.p_filesz) {
+            *offset = (off_t)(segment.p_offset + skipped);
+            return segment.p_filesz - skipped;
+        }
     }
-    return cursor_over(NULL, 0);
+    return 0;
+}
+
+struct cursor elf_file_read_from(const struct elf_file *file, uint64_t address) {
+    off_t offset;
+    uint64_t size = locate(file, address, &offset);
+    if (!size)
+        return cursor_over(NULL, 0);
+    return content_if_intact(file, elf_getdata_rawchunk(file->elf, offset, size, ELF_T_BYTE));
 }
 
 struct cursor elf_file_copy(const struct elf_file *file, uint64_t address, uint8_t *bytes,
                             size_t most) {
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-        uint64_t skipped = address - segment.p_vaddr;
-        if (segment.p_type != PT_LOAD || skipped >= segment.p_filesz)
-            continue;
-        ssize_t size = pread(file->fd, bytes, most, (off_t)(segment.p_offset + skipped));
-        if (size > 0 && elf_file_is_intact(file))
-            return cursor_over(bytes, (size_t)size);
-    }
-    return cursor_over(NULL, 0);
+    off_t offset;
+    ssize_t size = locate(file, address, &offset) ? pread(file->fd, bytes, most, offset) : 0;
+    if (size <= 0 || !elf_file_is_intact(file))
+        return cursor_over(NULL, 0);
+    return cursor_over(bytes, (size_t)size);
 }
 
 bool elf_file_find_segment(const struct elf_file *file, uint32_t type, GElf_Phdr *segment) {
