@@ -16,9 +16,10 @@
 
 enum { MOST_MODULES = 4096, PLACE_FREE = 0, PLACE_BUSY = 1 };
 
-static struct {
+static struct reported_module {
     _Atomic uint64_t identity;
     _Atomic uint64_t start, end;
+    atomic_bool is_from_start_up;
 } reported[MOST_MODULES];
 static _Atomic size_t places_used;
 static _Atomic unsigned unloads_under_way;
@@ -61,6 +62,7 @@ static bool remember(const struct dl_find_object *module) {
             continue;
         reported[i].start = (uint64_t)module->dlfo_map_start;
         reported[i].end = (uint64_t)module->dlfo_map_end;
+        reported[i].is_from_start_up = false;
         reported[i].identity = identity_of(module);
         for (size_t used = places_used; used <= i;)
             atomic_compare_exchange_weak(&places_used, &used, i + 1);
@@ -147,16 +149,16 @@ static size_t describe(struct module_record *record, const struct dl_find_object
     return (end - (char *)record + 7) / 8 * 8;
 }
 
-static bool is_reported(const struct dl_find_object *module) {
+static const struct reported_module *find_reported(const struct dl_find_object *module) {
     uint64_t identity = identity_of(module);
     for (size_t i = 0; i < places_used; i++)
         if (reported[i].identity == identity)
-            return true;
-    return false;
+            return &reported[i];
+    return NULL;
 }
 
 bool modules_report(const struct dl_find_object *module) {
-    if (is_reported(module))
+    if (find_reported(module))
         return true;
     forget_unloaded(); /* libc unloads its own plug-ins without passing the hook. */
     struct workspace *workspace = workspace_take();
@@ -171,8 +173,11 @@ bool modules_report(const struct dl_find_object *module) {
 bool modules_report_arrival(void *code) {
     bool is_recording = membership_slot() && controls == &membership_header()->controls;
     struct dl_find_object module;
-    if (!is_recording || this_thread.in_libprof || _dl_find_object(code, &module) ||
-        is_reported(&module) || !modules_report(&module))
+    if (!is_recording || this_thread.in_libprof || _dl_find_object(code, &module))
+        return false;
+    /* One that a stack has passed through first is reported, but the collector has not looked. */
+    const struct reported_module *known = find_reported(&module);
+    if (known ? known->is_from_start_up : !modules_report(&module))
         return false;
     membership_ring_doorbell();
     return true;
@@ -198,6 +203,8 @@ void modules_report_all(void) {
         started_as)
         memcpy(program_path, started_as, strnlen(started_as, sizeof program_path - 1));
     dl_iterate_phdr(report_loaded, NULL);
+    for (size_t i = 0; i < places_used; i++)
+        reported[i].is_from_start_up = true;
 }
 
 bool modules_hold(void) {

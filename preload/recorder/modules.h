@@ -14,7 +14,8 @@ void modules_report_all(void);
 /* Does nothing for a module that was reported already. False if the ring had no room. */
 bool modules_report(const struct dl_find_object *module);
 
-/* `code` is in a library that has just been loaded. True if it was reported now. */
+/* `code` is in a library that has just been loaded. True if the collector has been woken for it,
+ * which it is not for those of start-up. */
 bool modules_report_arrival(void *code);
 
 /* Around dlclose. */

@@ -11,7 +11,6 @@ import pytest
 
 from harness.machine import MS, require_breakpoints
 from harness.profiles import Profile
-from harness.sandbox import wait_for
 from harness.servers import Redis
 
 DENIED = ("deny_perf", "kill")
@@ -266,11 +265,14 @@ def test_a_function_that_the_handler_itself_calls_is_harmless(box):
 
 @pytest.mark.parametrize("setting, name, count", [
     ("scope", "level_draw", 30), ("frame", "screen_present", 29)])
-def test_a_name_is_looked_for_again_in_libraries_that_come_and_go(box, setting, name, count):
+@pytest.mark.parametrize("heap_rate", [None, 1], ids=["met_at_init", "met_in_a_stack"])
+def test_a_name_is_looked_for_again_in_libraries_that_come_and_go(box, setting, name, count,
+                                                                  heap_rate):
     if setting == "scope":
         require_breakpoints(box)
-    process = box.start("calls", "plugin", box.program("liblevel.so"), fifo=box.fifo)
-    wait_for(box.fifo.exists, "the FIFO")
+    process = box.start("calls", "plugin", box.program("liblevel.so"), fifo=box.fifo,
+                        heap_rate=heap_rate)
+    assert process.stdout.readline() == "ready\n"
     box.send(f"set {setting} {name}\n")
     process.wait_for_log("no process has such a function")
     process.finish()

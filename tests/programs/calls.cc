@@ -172,6 +172,8 @@ static void steps(const char *argument) {
 
 /* Ten calls in each of three loads, after a line of input. */
 static void plugin(const char *path) {
+    puts("ready");
+    fflush(stdout);
     getchar();
     for (int load = 0; load < 3; load++) {
         void *library = dlopen(path, RTLD_NOW);

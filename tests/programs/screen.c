@@ -6,6 +6,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+__attribute__((constructor)) static void start(void) {
+    if (screen_is_ready)
+        screen_is_ready();
+}
+
 int64_t screen_present(long a, long b, long c, long d, long e, long f, long on_stack, ...) {
     int64_t entered_ns = wall_ns();
     if (a != 1 || b != 2 || c != 3 || d != 4 || e != 5 || f != 6 || on_stack != 7)

@@ -11,5 +11,8 @@ typedef double four_doubles __attribute__((vector_size(32)));
 int64_t screen_present(long a, long b, long c, long d, long e, long f, long on_stack, ...);
 __attribute__((target("avx"))) int64_t screen_blend(four_doubles one_to_four);
 
+/* If anything defines it, the library calls it as it loads. */
+__attribute__((weak)) void screen_is_ready(void);
+
 /* As the library itself sees it. */
 void *screen_address_of_present(void);
