@@ -95,8 +95,10 @@ static void add_source(struct listing *listing, const struct profile *profile,
     }
     struct source_file source = find_source(profile, listing->file, folders);
     if (!source.stream) {
-        listing->problem = formatted("%s is missing; give a folder that holds it with --source DIR",
-                                     lbasename(listing->file));
+        listing->problem =
+            formatted("%s is missing, or cannot be read; give a folder that holds it with "
+                      "--source DIR",
+                      lbasename(listing->file));
         return;
     }
     if (!fill_in_text(listing, source.stream, first_line_of(profile, listing)) || source.is_newer)
