@@ -147,15 +147,25 @@ def test_pid_and_tmp_are_the_processs_own(box):
     assert callers_of_work(box.await_profile("heap", program="generates_code")) == {"inside"}
 
 
+def maps_its_code_twice(pid):
+    program = os.readlink(f"/proc/{pid}/exe")
+    mappings = [line.split() for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+                if line.endswith(program)]
+    return len({int(addresses.split("-")[0], 16) - int(offset, 16)
+                for addresses, access, offset, *_ in mappings if "x" in access}) > 1
+
+
 def test_node_shows_javascript_functions_in_every_kind(box, map_of):
     node = box.start("node", "--perf-basic-prof", "--interpreted-frames-native-stack",
                      "--single-threaded", WORKLOADS / "named.js", profiles="all,trace", cpu_hz=1000)
-    map_of(node.pid)
+    perf_map = map_of(node.pid)
     truth = json.loads(node.stdout.readline())
+    has_a_copy = maps_its_code_twice(node.pid)
 
     def total_in(profile, column, function):
-        return profile.total(column, lambda sample: any(
-            name.startswith("JS:") and f"{function} " in name for name in sample.names))
+        names = {line.split(" ", 2)[2] for line in perf_map.read_text().splitlines()
+                 if f"{function} " in line}
+        return profile.total(column, lambda sample: not names.isdisjoint(sample.names))
 
     def is_seen_waiting():
         [file] = box.ctl(node.pid, "dump", "threads")["files"]
@@ -173,6 +183,8 @@ def test_node_shows_javascript_functions_in_every_kind(box, map_of):
     [trace] = box.files("*.trace.json.gz")
     assert any("longTask " in event.get("name", "") for event in Trace(trace).events)
     assert cpu.share("cpu", "[unknown]") < 0.01
-    # Compiled code reaches C++ through a copy of the builtins, which the map does not list.
-    assert any(frame.name.startswith("Builtins_") and not frame.mapping
-               for sample in cpu.samples for frame in sample.frames)
+    # Compiled code reaches C++ through the builtins. Node's own builds map a copy of them, which
+    # the map does not list; Debian's does not.
+    names_a_copy = any(frame.name.startswith("Builtins_") and not frame.mapping
+                       for sample in cpu.samples for frame in sample.frames)
+    assert names_a_copy == has_a_copy
