@@ -51,6 +51,7 @@ LEADS_OUTSIDE = r"://(?!(.*@)?localhost:)| :\d|[ =]/\w+/"
 RECORD_APP = "record -- ./app"
 RECORD_WORDS = "record --profiles all -- ./words"
 SERVING = "{} & await listens $port"
+SOURCE_HERE = {"prof list": "{} --source ."}  # The checkout may be closed to this user.
 HTML = r"(?i)<!doctype html>"
 
 PAGES_NOT_RUN = {
@@ -70,7 +71,7 @@ EXAMPLES = {
     "doctor.md#checking-a-machine": Run([r"ok +tick rate +\d+ Hz, up to which"]),
 
     "recipes.md#a-slow-program": Run(
-        ["cpu profile of ./app", r"checksum\(BYTES\)", "thread=app", HTML],
+        ["cpu profile of ./app", r"checksum\(BYTES\)", "thread=app", HTML], changes=SOURCE_HERE,
         after="head -1 report.html"),
     "recipes.md#a-program-that-hangs": Run([r"thread \d+ \(server\)"], "start_server"),
     "recipes.md#a-leak": Run(
@@ -97,7 +98,8 @@ EXAMPLES = {
     "reading.md#reading-profiles": Run([r"wrote .*\{cpu,wall,heap,peak,mutex,block,threadcreate"]),
     "reading.md#flat-and-cum": Run(
         ["Total cpu", "checksum", r"parse_header\(\);", "Change: "],
-        RECORD_WORDS + "; cp -rL libprof.out/latest before; record --dir after -- ./words"),
+        RECORD_WORDS + "; cp -rL libprof.out/latest before; record --dir after -- ./words",
+        changes=SOURCE_HERE),
     "reading.md#cpu-and-wall": Run(["Total wall", "state=running"],
                                    RECORD_WORDS),
     "reading.md#memory-inuse-and-alloc": Run(

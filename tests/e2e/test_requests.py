@@ -2,6 +2,7 @@
 
 import gzip
 import http.client
+import shutil
 import signal
 import time
 from collections import Counter
@@ -39,8 +40,8 @@ class Server:
             (box.folder / "costly").write_text(" ".join(str(i**2 % 10007) for i in range(20000)))
             arguments = ["-p", box.folder, "-c", "nginx.conf", "-e", "error.log"]
         else:
-            arguments = [WORKLOADS / ("endpoints.js" if program == "node" else "endpoints.py"),
-                         self.port]
+            script = WORKLOADS / ("endpoints.js" if program == "node" else "endpoints.py")
+            arguments = [shutil.copy(script, box.folder), self.port]
         self.process = box.start(program, *arguments, **settings)
         await_port(self.process, self.port)
 
