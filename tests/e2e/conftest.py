@@ -29,7 +29,11 @@ def installation():
         for path in (BUILD / group).iterdir():
             if path.is_file() and os.access(path, os.X_OK):
                 shutil.copy(path, folder)
-    yield Installation(folder)
+    installed = Installation(folder)
+    yield installed
+    # The collector of a program that a sandbox killed makes its folder again, for its last files.
+    for left_over in installed.sandbox_folders:
+        shutil.rmtree(left_over, ignore_errors=True)
     shutil.rmtree(folder)
 
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.profiles import Profile
@@ -45,6 +45,7 @@ def is_running(pid):
 @dataclass
 class Installation:
     folder: Path
+    sandbox_folders: list = field(default_factory=list)
 
     @property
     def library(self):
@@ -88,6 +89,7 @@ class Sandbox:
         self.installation = installation
         self.user = user
         self.folder = Path(tempfile.mkdtemp(prefix="libprof-box-")).resolve()
+        installation.sandbox_folders.append(self.folder)
         self.out = self.folder / "out"
         self.fifo = self.folder / "ctl"
         self.processes = []
