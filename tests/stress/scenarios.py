@@ -83,7 +83,9 @@ def short_processes(trial, count):
         descriptors.append(trial.collector.descriptors())
     # The allocator keeps some of what a backlog of unwritten files took.
     trial.check_flat(memory[1], memory[-1], host=MIB, collector=32 * MIB)
-    assert descriptors[-1] <= descriptors[0] + 8, descriptors
+    # The perf events of ended threads are closed once a second.
+    wait_for(lambda: trial.collector.descriptors() <= descriptors[0] + 8,
+             f"the collector to close descriptors; after each round it had {descriptors}")
     trial.end()
     found = Counter()
     for profile in map(Profile, trial.box.files()):
