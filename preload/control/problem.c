@@ -44,9 +44,11 @@ static size_t edit_distance(const char *typed, const char *name) {
 }
 
 void suggestion_offer(struct suggestion *suggestion, const char *name) {
+    size_t length = strnlen(name, LONGEST_NAME), farthest = length / 2;
+    if (strnlen(suggestion->typed, LONGEST_NAME) > length + farthest)
+        return;
     size_t distance = edit_distance(suggestion->typed, name);
-    if (distance > strnlen(name, LONGEST_NAME) / 2 ||
-        (suggestion->nearest && distance >= suggestion->distance))
+    if (distance > farthest || (suggestion->nearest && distance >= suggestion->distance))
         return;
     suggestion->nearest = name;
     suggestion->distance = distance;
