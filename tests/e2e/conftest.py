@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,9 @@ sys.path.insert(0, str(BUILD / "tests"))  # For profile_pb2.
 pytest.register_assert_rewrite("harness")
 
 from harness.sandbox import NOBODY, TIMEOUT_S, Installation, Sandbox  # noqa: E402
+
+# Test programs inherit the mask, and expect it to be empty whatever started pytest.
+signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 @pytest.fixture(scope="session")
