@@ -17,3 +17,7 @@ double allocation_weight(uint64_t size, uint64_t heap_rate) {
         return 1;
     return 1 / chance_of_sample((double)size / (double)heap_rate);
 }
+
+int64_t perf_period_ns(int64_t period_ns) {
+    return period_ns + period_ns / 256;
+}

@@ -1,4 +1,4 @@
-/* What a host writes into its ring. Types only: usable anywhere. */
+/* What a host writes into its ring. Types and arithmetic only: usable anywhere. */
 #pragma once
 
 #include <stdint.h>
@@ -140,3 +140,8 @@ struct breakpoints_record {
 
 /* How many allocations a sampled one of this size stands for: 1 / (1 - exp(-size / rate)). */
 double allocation_weight(uint64_t size, uint64_t heap_rate);
+
+/* The period that a perf event is given, and that its samples stand for, in place of `period_ns`.
+ * A sample that falls in the kernel's tick is dropped. At a round rate so would be the one at each
+ * later tick, so the period is a little off. */
+int64_t perf_period_ns(int64_t period_ns);

@@ -236,7 +236,7 @@ static void take_sample(bool from_perf, int64_t period_ns, const ucontext_t *con
         self.ticks_without_perf = 0;
         return;
     }
-    int64_t weight_ns = from_perf ? weigh_perf_sample(owed_ns, stall_ns, period_ns)
+    int64_t weight_ns = from_perf ? weigh_perf_sample(owed_ns, stall_ns, perf_period_ns(period_ns))
                                   : weigh_tick(owed_ns, stall_ns, period_ns);
     if (weight_ns <= 0)
         return;

@@ -98,8 +98,8 @@ static bool is_wanted(const struct perf_request *request) {
 
 static int64_t period_for(const struct perf_request *request) {
     if (request->is_fast && applied.fast_period_ns)
-        return applied.fast_period_ns;
-    return applied.period_ns ? applied.period_ns : IDLE_PERIOD_NS;
+        return perf_period_ns(applied.fast_period_ns);
+    return perf_period_ns(applied.period_ns ? applied.period_ns : IDLE_PERIOD_NS);
 }
 
 bool perf_request_thread_exists(const struct perf_request *request) {
