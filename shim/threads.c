@@ -14,6 +14,8 @@ static void after_creation(struct thread_launch *launch, bool succeeded) {
 
 HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                         void *(*routine)(void *), void *argument) {
+    pthread_attr_t roomier;
+    attributes = thread_life_make_room(attributes, &roomier);
     struct thread_launch *launch = thread_launch_prepare(routine, argument, attributes);
     int error = launch ? NEXT(pthread_create)(thread, attributes, thread_launch_run, launch)
                        : NEXT(pthread_create)(thread, attributes, routine, argument);

@@ -12,10 +12,12 @@
 
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
+#include <unistd.h>
 
 extern void *__libc_stack_end;
 
 enum { MOST_STARTING_THREADS = 4096, MAIN_STACK_KNOWN_BYTES = 8 << 20 };
+enum { SMALL_STACK_BYTES = 1 << 20, OWN_STACK_BYTES = 8 << 10 };
 
 struct thread_launch {
     void *(*routine)(void *);
@@ -69,6 +71,23 @@ void thread_life_resume_in_child(void) {
         if (atomic_load_explicit(&launch_taken[i], memory_order_relaxed))
             launch_taken[i] = false;
     begin_thread(sampling_signal_inheritance(), true);
+}
+
+const pthread_attr_t *thread_life_make_room(const pthread_attr_t *attributes,
+                                            pthread_attr_t *copy) {
+    void *bottom = NULL;
+    size_t size = 0;
+    if (!is_started || !attributes || pthread_attr_getstack(attributes, &bottom, &size))
+        return attributes;
+    /* Where no address was set, glibc counts down from a top of 0. */
+    bool is_hosts_memory = bottom && (uintptr_t)bottom + size != 0;
+    if (is_hosts_memory || !size || size >= SMALL_STACK_BYTES)
+        return attributes;
+    /* Thread-local variables, a hook or a stub, and on top of that a signal frame and a sample. */
+    size_t room = OWN_STACK_BYTES + (size_t)sysconf(_SC_MINSIGSTKSZ);
+    *copy = *attributes;
+    pthread_attr_setstacksize(copy, size + (room + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
+    return copy;
 }
 
 static size_t stack_size(const pthread_attr_t *attributes) {

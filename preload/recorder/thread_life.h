@@ -8,6 +8,10 @@
 void thread_life_start(void);
 void thread_life_resume_in_child(void);
 
+/* The attributes to create a thread with: those given, which may be NULL, or `copy`, with a stack
+ * that has room for libprof too. `copy` borrows from `attributes` and must not be destroyed. */
+const pthread_attr_t *thread_life_make_room(const pthread_attr_t *attributes, pthread_attr_t *copy);
+
 struct thread_launch;
 
 /* What a new thread needs in order to run `routine(argument)`; NULL if it is to run unprofiled.

@@ -55,6 +55,7 @@ IMPORTS_FOR_ANYWHERE = set("""
     __errno_location __libc_current_sigrtmax __libc_current_sigrtmin __sigaction _dl_find_object
     abort clock_gettime getauxval malloc_usable_size sigaddset sigismember sysconf
     pthread_attr_destroy pthread_attr_getstacksize pthread_attr_init pthread_mutex_trylock
+    pthread_attr_getstack pthread_attr_setstacksize
     pthread_rwlock_tryrdlock pthread_rwlock_trywrlock sem_trywait
     pthread_self pthread_setspecific
     memcmp memcpy mempcpy memset stpcpy strchr strcmp strcspn strlen strncmp strnlen strrchr strsep

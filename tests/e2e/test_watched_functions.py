@@ -307,6 +307,7 @@ def test_redis_commands_are_labelled_under_load(box):
 @pytest.mark.parametrize("host, frame, scope", [
     ("cancels_busy_threads", "pthread_create", "compute,churn"),
     ("catches_every_signal", "clock", "churn"),
+    ("fills_small_stacks", "clock", "work"),
     ("forks_while_threads_allocate", "fork", "allocate"),
     ("handles_faults_on_altstack", "clock", "on_fault"),
     ("confines_running_threads", "pthread_create", "compute"),
@@ -314,7 +315,6 @@ def test_redis_commands_are_labelled_under_load(box):
     ("loads_and_unloads_libraries", "dlopen", "cycle"),
     ("reads_sigurg_from_signalfd", "churn", "churn"),
     ("relies_on_errno", "clock", "work"),
-    ("runs_on_tiny_stacks", "clock", "work"),
     ("sleeps_without_retry", "nanosleep", "work,nanosleep"),
     ("switches_contexts", "swapcontext", "churn"),
 ])

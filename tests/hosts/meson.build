@@ -13,6 +13,7 @@ hosts = [
   'enters_strict_seccomp.c',
   'execs_with_clean_environment.c',
   'exits_without_cleanup.c',
+  'fills_small_stacks.c',
   'forbids_allocation.c',
   'forbids_clocks_and_masks.c',
   'forbids_signal_handlers.c',
