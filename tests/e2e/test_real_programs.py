@@ -1,6 +1,7 @@
 """Real servers, runtimes and builds: each does its usual work, and is profiled meanwhile."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -67,7 +68,8 @@ http {{
 
 
 def test_nginx_workers_under_load_and_through_a_reload(box, rates):
-    port, body = free_port(), "hello " * 200
+    # Hard to compress, so that deflate gets most of a worker's twenty or so samples.
+    port, body = free_port(), random.Random(1).randbytes(1500).hex()
     (box.folder / "nginx.conf").write_text(NGINX_CONFIGURATION.format(port=port, body=body))
     master = box.start("nginx", "-p", box.folder, "-c", "nginx.conf", "-e", "error.log",
                        start="manual", fifo=box.fifo, **rates)
