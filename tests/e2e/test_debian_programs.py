@@ -68,6 +68,7 @@ def test_xz_on_two_threads(unprivileged_box):
 def test_one_window_of_redis(unprivileged_box):
     box = unprivileged_box
     redis = Redis(box, start="manual", fifo=box.fifo, **FAST)
+    assert redis.ask("ping") == "PONG"  # It listens before initServer has returned.
     box.send("start\n")
     redis.process.wait_for_log("is recording")
     redis.load(150000)
