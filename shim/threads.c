@@ -12,10 +12,8 @@ static void after_creation(struct thread_launch *launch, bool succeeded) {
         thread_launch_cancel(launch);
 }
 
-HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                        void *(*routine)(void *), void *argument) {
-    pthread_attr_t roomier;
-    attributes = thread_life_make_room(attributes, &roomier);
+static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                  void *argument) {
     struct thread_launch *launch = thread_launch_prepare(routine, argument, attributes);
     int error = launch ? NEXT(pthread_create)(thread, attributes, thread_launch_run, launch)
                        : NEXT(pthread_create)(thread, attributes, routine, argument);
@@ -23,8 +21,31 @@ HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return error;
 }
 
+static int create_with_room(pthread_t *thread, const pthread_attr_t *attributes,
+                            void *(*routine)(void *), void *argument) {
+    pthread_attr_t roomier;
+    if (attributes)
+        roomier = *attributes; /* Borrows the host's CPU set and mask, so it is not destroyed. */
+    else if (pthread_getattr_default_np(&roomier))
+        return create(thread, NULL, routine, argument);
+    thread_life_add_room(&roomier);
+    int error = create(thread, &roomier, routine, argument);
+    if (!attributes)
+        pthread_attr_destroy(&roomier);
+    return error;
+}
+
+HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                        void *(*routine)(void *), void *argument) {
+    if (thread_life_needs_room(attributes))
+        return create_with_room(thread, attributes, routine, argument);
+    return create(thread, attributes, routine, argument);
+}
+
 /* The routine returns an int instead of a pointer, in the same register. */
 HOOK int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument) {
+    if (thread_life_needs_room(NULL))
+        return c11_result(create_with_room(thread, NULL, (void *)routine, argument));
     struct thread_launch *launch = thread_launch_prepare((void *)routine, argument, NULL);
     int result = launch ? NEXT(thrd_create)(thread, (void *)thread_launch_run, launch)
                         : NEXT(thrd_create)(thread, routine, argument);

@@ -73,23 +73,6 @@ void thread_life_resume_in_child(void) {
     begin_thread(sampling_signal_inheritance(), true);
 }
 
-const pthread_attr_t *thread_life_make_room(const pthread_attr_t *attributes,
-                                            pthread_attr_t *copy) {
-    void *bottom = NULL;
-    size_t size = 0;
-    if (!is_started || !attributes || pthread_attr_getstack(attributes, &bottom, &size))
-        return attributes;
-    /* Where no address was set, glibc counts down from a top of 0. */
-    bool is_hosts_memory = bottom && (uintptr_t)bottom + size != 0;
-    if (is_hosts_memory || !size || size >= SMALL_STACK_BYTES)
-        return attributes;
-    /* Thread-local variables, a hook or a stub, and on top of that a signal frame and a sample. */
-    size_t room = OWN_STACK_BYTES + (size_t)sysconf(_SC_MINSIGSTKSZ);
-    *copy = *attributes;
-    pthread_attr_setstacksize(copy, size + (room + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
-    return copy;
-}
-
 static size_t stack_size(const pthread_attr_t *attributes) {
     /* For attributes that set no size, glibc reports the default. */
     pthread_attr_t plain;
@@ -98,6 +81,26 @@ static size_t stack_size(const pthread_attr_t *attributes) {
     pthread_attr_getstacksize(attributes ? attributes : &plain, &size);
     pthread_attr_destroy(&plain);
     return size;
+}
+
+static bool has_hosts_memory(const pthread_attr_t *attributes) {
+    void *bottom = NULL;
+    size_t size = 0;
+    pthread_attr_getstack(attributes, &bottom, &size);
+    /* Where no address was set, glibc counts down from a top of 0. */
+    return bottom && (uintptr_t)bottom + size != 0;
+}
+
+bool thread_life_needs_room(const pthread_attr_t *attributes) {
+    return is_started && stack_size(attributes) < SMALL_STACK_BYTES &&
+           !(attributes && has_hosts_memory(attributes));
+}
+
+void thread_life_add_room(pthread_attr_t *attributes) {
+    /* Thread-local variables, a hook or a stub, and on top of that a signal frame and a sample. */
+    size_t room = OWN_STACK_BYTES + (size_t)sysconf(_SC_MINSIGSTKSZ);
+    size_t pages = (room + PAGE_BYTES - 1) / PAGE_BYTES;
+    pthread_attr_setstacksize(attributes, stack_size(attributes) + pages * PAGE_BYTES);
 }
 
 struct thread_launch *thread_launch_prepare(void *(*routine)(void *), void *argument,

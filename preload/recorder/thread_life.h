@@ -3,14 +3,17 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* For the main thread. */
 void thread_life_start(void);
 void thread_life_resume_in_child(void);
 
-/* The attributes to create a thread with: those given, which may be NULL, or `copy`, with a stack
- * that has room for libprof too. `copy` borrows from `attributes` and must not be destroyed. */
-const pthread_attr_t *thread_life_make_room(const pthread_attr_t *attributes, pthread_attr_t *copy);
+/* Whether libc would give a thread a stack so small that libprof's use of it could matter.
+ * `attributes` may be NULL. */
+bool thread_life_needs_room(const pthread_attr_t *attributes);
+
+void thread_life_add_room(pthread_attr_t *attributes);
 
 struct thread_launch;
 

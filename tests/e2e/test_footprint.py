@@ -63,7 +63,7 @@ IMPORTS_FOR_ANYWHERE = set("""
 """.split())
 
 # These do a part of what the host has just asked for.
-IMPORTS_FOR_ONE_HOOK = {"pthread_testcancel", "pthread_tryjoin_np"}
+IMPORTS_FOR_ONE_HOOK = {"pthread_getattr_default_np", "pthread_testcancel", "pthread_tryjoin_np"}
 
 # These take the allocator's locks, for `info` and `gc`, or say whether that is safe.
 IMPORTS_FOR_SAFE_POINTS = {"mallinfo2", "malloc_trim", "__libc_single_threaded"}
