@@ -99,18 +99,19 @@ bool kinds_need(kind_set kinds, enum source source) {
 }
 
 static bool add_named(const char *name, kind_set *kinds, struct problem *problem) {
-    struct suggestion suggestion = {.typed = name};
     kind_set named = 0;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_info *info = &kind_table[kind];
         if (!strcasecmp(name, info->name) || (info->alias && !strcasecmp(name, info->alias)) ||
             (info->in_all && !strcasecmp(name, "all")))
             named |= 1u << kind;
-        suggestion_offer(&suggestion, info->name);
     }
     *kinds |= named;
     if (named)
         return true;
+    struct suggestion suggestion = {.typed = name};
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        suggestion_offer(&suggestion, kind_table[kind].name);
     if (suggestion.nearest)
         return refuse(problem, "unknown kind '%s'; did you mean %s?", name, suggestion.nearest);
     char known[KINDS_TEXT_SIZE];

@@ -45,7 +45,8 @@ static size_t edit_distance(const char *typed, const char *name) {
 
 void suggestion_offer(struct suggestion *suggestion, const char *name) {
     size_t length = strnlen(name, LONGEST_NAME), farthest = length / 2;
-    if (strnlen(suggestion->typed, LONGEST_NAME) > length + farthest)
+    size_t typed_length = strnlen(suggestion->typed, LONGEST_NAME);
+    if (typed_length > length + farthest || typed_length + farthest < length)
         return;
     size_t distance = edit_distance(suggestion->typed, name);
     if (distance > farthest || (suggestion->nearest && distance >= suggestion->distance))

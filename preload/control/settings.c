@@ -96,11 +96,13 @@ const struct setting *setting_find(const char *name, struct problem *problem) {
     for (char *dash; (dash = strchr(plain, '-'));)
         *dash = '_';
 
+    for (const struct setting *setting = setting_table; setting->name; setting++)
+        if (!strcasecmp(plain, setting->name))
+            return setting;
+
     struct suggestion suggestion = {.typed = plain};
     const struct setting *nearest = NULL;
     for (const struct setting *setting = setting_table; setting->name; setting++) {
-        if (!strcasecmp(plain, setting->name))
-            return setting;
         suggestion_offer(&suggestion, setting->name);
         if (suggestion.nearest == setting->name)
             nearest = setting;
