@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.machine import MS
 from harness.profiles import Profile
-from harness.sandbox import WORKLOADS, free_port, wait_for
+from harness.sandbox import WORKLOADS, free_port, used_cpu_ns, wait_for
 from harness.servers import Memcached, Redis, await_port
 
 HIGHEST = {"cpu_hz": 20000, "heap_rate": 1, "max_depth": 4096}
@@ -68,7 +69,7 @@ http {{
 
 
 def test_nginx_workers_under_load_and_through_a_reload(box, rates):
-    # Hard to compress, so that deflate gets most of a worker's twenty or so samples.
+    # Hard to compress, so that deflate gets most of a worker's samples.
     port, body = free_port(), random.Random(1).randbytes(1500).hex()
     (box.folder / "nginx.conf").write_text(NGINX_CONFIGURATION.format(port=port, body=body))
     master = box.start("nginx", "-p", box.folder, "-c", "nginx.conf", "-e", "error.log",
@@ -78,6 +79,14 @@ def test_nginx_workers_under_load_and_through_a_reload(box, rates):
     def workers_other_than(known):
         hosts = hosts_of(box, box.fifo) - {master.pid}
         return hosts if len(hosts) == 2 and hosts.isdisjoint(known) else None
+
+    def keep_busy(workers):
+        """For far longer than a worker's exit takes, however small its share of the machine."""
+        def have_worked():
+            load()
+            return min(map(used_cpu_ns, workers)) > 400 * MS
+
+        wait_for(have_worked, "the workers' work", timeout_s=60)
 
     def load():
         report = box.run("wrk", "-t1", "-c32", "-d1s", "--timeout", "30s",
@@ -90,10 +99,10 @@ def test_nginx_workers_under_load_and_through_a_reload(box, rates):
         wait_for(lambda: all(os.stat(f"/proc/{pid}").st_uid for pid in early), "another user")
     box.send("start\n")
     master.wait_for_log("is recording")
-    load()
+    keep_busy(early)
     master.send_signal(signal.SIGHUP)
     late = wait_for(lambda: workers_other_than(early), "new workers")
-    load()
+    keep_busy(late)
     box.ctl(master.pid, "stop")
 
     for pid in early | late:

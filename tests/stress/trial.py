@@ -1,6 +1,5 @@
 """One stress program under libprof, and the kernel's figures for it and its collector."""
 
-import ctypes
 import os
 import shutil
 import signal
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.sandbox import Installation, is_running, wait_for
+from harness.sandbox import Installation, is_running, used_cpu_ns, wait_for
 
 MIB = 1 << 20
 
@@ -55,9 +54,7 @@ class Gauge:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
 
     def cpu_ns(self):
-        clock = ctypes.c_int()
-        assert ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)) == 0
-        return time.clock_gettime_ns(clock.value)
+        return used_cpu_ns(self.pid)
 
 
 class Trial:

@@ -1,5 +1,6 @@
 """Runs profiled programs in a folder of their own, and cleans up after them."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -40,6 +41,12 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+def used_cpu_ns(pid):
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime_ns(clock.value)
 
 
 @dataclass
