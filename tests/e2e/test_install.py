@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT
 from harness.profiles import Profile
 from harness.sandbox import Sandbox
 
@@ -79,8 +79,9 @@ def clone(builder):
         # The package is made from this build, so it needs the flags that debian/rules would set.
         export DEB_CFLAGS_APPEND=-g0
         eval "$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)"
-        CC=cc scripts/run
-        """, ROOT)
+        export CCACHE_DIR="$2" CCACHE_BASEDIR="$PWD" CCACHE_DEPEND=1 CCACHE_MAXSIZE=100M
+        CC="ccache cc" scripts/run
+        """, ROOT, BUILD / "clone-cache")
     return builder.folder / "clone"
 
 
